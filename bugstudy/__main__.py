@@ -1,0 +1,3 @@
+from bugstudy.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""Options and output that the commands share."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bugstudy import escaping
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+    markdown = "markdown"
+    latex = "latex"
+
+
+DEFAULT_DB = Path("study.db")
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the table.")]
+DbOption = Annotated[
+    Path, typer.Option("--db", envvar="BUGSTUDY_DB", metavar="FILE", help="The study.")
+]
+DataOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--data",
+        metavar="FILE",
+        help="The FSE'21 workbook (else BUGSTUDY_DATA, else the cache, else a download).",
+    ),
+]
+
+
+def note(message: str) -> None:
+    """Tell the user something on standard error, which keeps standard output for data."""
+    print(escaping.terminal(message), file=sys.stderr)
+
+
+def print_table(table: "pd.DataFrame", format: Format) -> None:
+    from bugstudy.report.formats import render
+
+    sys.stdout.write(render(table, format))

@@ -1,0 +1,262 @@
+"""A taxonomy: load it, validate it, and resolve a label as someone typed it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
+
+from bugstudy.errors import InputError, did_you_mean
+from bugstudy.files import bundled
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def fold(label: str) -> str:
+    """The form in which labels compare: case, spaces, hyphens and underscores don't count."""
+    return re.sub(r"[\s_-]+", "", label).casefold() or label.strip()
+
+
+class _Node(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Subcategory(_Node):
+    name: Name
+    definition: str = ""
+    example: str = ""
+    aliases: tuple[Name, ...] = ()
+
+    @property
+    def spellings(self) -> set[str]:
+        return {fold(text) for text in (self.name, *self.aliases)}
+
+
+class Category(Subcategory):
+    subcategories: tuple[Subcategory, ...] = ()
+    #: If given, only these projects have the category.
+    only_projects: tuple[Name, ...] = ()
+    except_projects: tuple[Name, ...] = ()
+
+    def applies_to(self, project: str) -> bool:
+        if self.only_projects and fold(project) not in map(fold, self.only_projects):
+            return False
+        return fold(project) not in map(fold, self.except_projects)
+
+
+class Rule(_Node):
+    """Says which category wins when several fit."""
+
+    text: Name
+    #: The categories between which it decides; none means the whole dimension.
+    categories: tuple[Name, ...] = ()
+
+
+class Dimension(_Node):
+    #: The bug table's column.
+    key: Name
+    title: str = ""
+    question: str = ""
+    #: Whether a bug may have no category here.
+    optional: bool = False
+    #: The bug table's column for the subcategories.
+    subcategory_key: Name | None = None
+    #: The dimension applies only to bugs with these categories, as {dimension: category}.
+    only_when: dict[str, str] = {}
+    categories: tuple[Category, ...]
+    #: Who wrote the tie-break rules, and from what.
+    rules_source: str = ""
+    rules: tuple[Rule, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.categories:
+            raise ValueError(f"dimension {self.key!r} has no categories")
+        _refuse_shared_spellings(self.categories)
+        _refuse_shared_spellings(self.subcategories)
+        if self.subcategories and not self.subcategory_key:
+            raise ValueError(f"{self.key!r} has subcategories, so it needs a subcategory_key")
+        for rule in self.rules:
+            for name in rule.categories:
+                if name not in self.names:
+                    hint = did_you_mean(name, self.names)
+                    raise ValueError(f"a rule names the unknown category {name!r}.{hint}")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [category.name for category in self.categories]
+
+    @property
+    def subcategories(self) -> list[Subcategory]:
+        return [sub for category in self.categories for sub in category.subcategories]
+
+    def for_project(self, project: str) -> list[Category]:
+        return [category for category in self.categories if category.applies_to(project)]
+
+
+class Taxonomy(_Node):
+    """Dimensions, each with categories that may have subcategories."""
+
+    name: Name
+    description: str = ""
+    dimensions: tuple[Dimension, ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.dimensions:
+            raise ValueError("a taxonomy needs at least one dimension")
+        columns = self.columns
+        for column in columns:
+            if columns.count(column) > 1:
+                raise ValueError(f"the key {column!r} is used twice")
+        for dimension in self.dimensions:
+            for key, name in dimension.only_when.items():
+                if key not in self.keys or name not in self.dimension(key).names:
+                    raise ValueError(
+                        f"only_when of {dimension.key!r} names {key}: {name!r}, "
+                        "which is no category of this taxonomy"
+                    )
+        return self
+
+    @property
+    def keys(self) -> list[str]:
+        return [dimension.key for dimension in self.dimensions]
+
+    @property
+    def columns(self) -> list[str]:
+        """The bug table's label columns: each dimension, followed by its subcategories'."""
+        return [key for d in self.dimensions for key in (d.key, d.subcategory_key) if key]
+
+    def dimension(self, column: str) -> Dimension:
+        """The dimension that fills a label column."""
+        for dimension in self.dimensions:
+            if column in (dimension.key, dimension.subcategory_key):
+                return dimension
+        raise InputError(
+            f"Taxonomy {self.name!r} has no dimension {column!r}; it has {', '.join(self.columns)}."
+        )
+
+    def _entries(self, column: str) -> Sequence[Subcategory]:
+        dimension = self.dimension(column)
+        return dimension.categories if column == dimension.key else dimension.subcategories
+
+    def categories(self, column: str) -> list[str]:
+        """The names that a label column may hold, in the taxonomy's order."""
+        return [entry.name for entry in self._entries(column)]
+
+    def resolve(self, column: str, label: str) -> str:
+        """The name that ``label`` means, whatever its case or spacing, aliases included."""
+        entries, folded = self._entries(column), fold(label)
+        for entry in entries:
+            if folded in entry.spellings:
+                return entry.name
+        names = [entry.name for entry in entries]
+        hint = did_you_mean(label, names) or f" Use one of: {', '.join(names)}."
+        raise InputError(f"{label!r} is no category of {column}.{hint}")
+
+    def parent(self, column: str, subcategory: str) -> str:
+        """The category that a subcategory belongs to."""
+        name = self.resolve(column, subcategory)
+        return next(
+            category.name
+            for category in self.dimension(column).categories
+            if any(sub.name == name for sub in category.subcategories)
+        )
+
+    def to_yaml(self) -> str:
+        content = self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=100)
+
+    @classmethod
+    def from_yaml(cls, text: str, origin: str = "taxonomy") -> Self:
+        """Parse and validate. An error names ``origin``, the line and the key."""
+        try:
+            root = yaml.compose(text, Loader=_LOADER)
+            content = _plain(root, origin, set()) if root else None
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            line = f", line {mark.line + 1}" if mark else ""
+            problem = getattr(error, "problem", None) or error
+            raise InputError(f"{origin}{line}: not valid YAML: {problem}.") from None
+        if not isinstance(content, dict):
+            raise InputError(f"{origin}: a taxonomy needs the keys 'name' and 'dimensions'.")
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            # A misspelt key is also a missing one; the misspelling is the better clue.
+            first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+            problem = _PROBLEMS.get(first["type"], first["msg"].removeprefix("Value error, "))
+            key = ".".join(map(str, first["loc"]))
+            place = f"{origin}, line {_line_of(root, first['loc'])}" + (f", {key}" if key else "")
+            raise InputError(f"{place}: {problem}") from None
+
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_PROBLEMS = {
+    "extra_forbidden": "unknown key",
+    "missing": "this key is required",
+    "tuple_type": "expected a list",
+    "model_type": "expected keys and values, such as 'name: ...'",
+}
+
+
+def _refuse_shared_spellings(entries: Iterable[Subcategory]) -> None:
+    owners: dict[str, Subcategory] = {}
+    for entry in entries:
+        for spelling in entry.spellings:
+            other = owners.setdefault(spelling, entry)
+            if other is not entry:
+                raise ValueError(f"{other.name!r} and {entry.name!r} share a name or an alias")
+
+
+def _plain(node: yaml.Node, origin: str, seen: set[int]) -> object:
+    """A node's content with every scalar as text, so that a label such as ``No`` stays one."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if id(node) in seen:
+        line = node.start_mark.line + 1
+        raise InputError(f"{origin}, line {line}: YAML aliases are not supported; write it out.")
+    seen.add(id(node))
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(child, origin, seen) for child in node.value]
+    content: dict[str, object] = {}
+    for key, value in node.value:
+        name = str(key.value)
+        if name in content:
+            raise InputError(f"{origin}, line {key.start_mark.line + 1}: {name!r} is given twice.")
+        content[name] = _plain(value, origin, seen)
+    return {name: value for name, value in content.items() if value != ""}
+
+
+def _line_of(node: yaml.Node, path: Sequence[str | int]) -> int:
+    line = node.start_mark.line
+    for step in path:
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+            line = node.start_mark.line
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == step:
+                    node, line = value, key.start_mark.line
+                    break
+    return line + 1
+
+
+def load_taxonomy(source: "str | PathLike[str] | Taxonomy | None" = None) -> Taxonomy:
+    """The taxonomy in a YAML file; with no file, or ``"fse21"``, that of the FSE'21 study."""
+    if isinstance(source, Taxonomy):
+        return source
+    path = bundled("taxonomy.yaml") if source is None or source == "fse21" else Path(source)
+    try:
+        content = path.read_bytes()
+        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        text = content.decode("utf-16" if wide else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read the taxonomy {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"The taxonomy {path} is not UTF-8 text; save it as UTF-8.") from None
+    return Taxonomy.from_yaml(text, str(path))
