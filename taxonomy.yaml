@@ -111,6 +111,64 @@ dimensions:
       - name: Concurrency
         definition: Threads, locks or critical regions are handled wrongly.
         example: Two threads fill one cache without a lock.
+    rules_source: >-
+      Not the paper's. A model drew these rules for bugstudy from 503 of the authors' labels,
+      without reading the 100 that were set aside.
+    rules:
+      - text: >-
+          Take the first that fits: build files only (Misconfiguration), error reporting only
+          (Incorrect Exception Handling), an outside change (Incompatibility), the subject (Type
+          Problem, Tensor Shape Problem, Concurrency), the kind of a small edit (Typo, Incorrect
+          Numerical Computation, API Misuse, Incorrect Assignment), then Incorrect Code Logic.
+      - text: >-
+          A fix confined to CMake, Docker, packaging or install scripts is Misconfiguration,
+          unless it pins or swaps a dependency's version because that version broke something.
+        categories: [Misconfiguration, Incompatibility]
+      - text: >-
+          Rewording or enriching an error message, catching or propagating an error, adding a
+          check that refuses bad input, and loosening an over-strict assertion are Incorrect
+          Exception Handling. A check that was wrong about an element type, a rank or a shape goes
+          with that subject instead.
+        categories: [Incorrect Exception Handling, Type Problem, Tensor Shape Problem]
+      - text: >-
+          If the fix follows a version or the specification of a framework, operator set, LLVM,
+          CUDA or a host compiler, it is Incompatibility (External), whatever the edit. Keep
+          Internal for code that the project's own change of interface left behind.
+        categories: [Incompatibility, API Misuse]
+      - text: >-
+          The subject beats the kind of edit. A fix about dtypes, casts, quantized kinds, vector
+          lanes or type inference is a Tensor Type Problem, even if it is one guard or one
+          argument, or sits in an optimization.
+        categories: [Type Problem, API Misuse, Incorrect Assignment, Incorrect Code Logic]
+      - text: >-
+          Integer width or sign, str against bytes, const, references, containers and signatures in
+          the compiler's own code are a Conventional Type Problem, and so are most fixes of C++
+          compile errors and warnings. Mistaking one class of IR node for another is a Node Type
+          Problem.
+        categories: [Type Problem]
+      - text: >-
+          Ranks, axes, layouts, reshapes, broadcasts, and scalar, empty or dynamic tensors make a
+          Tensor Shape Problem, in importers and passes too, however long the fix. A single wrong
+          index, constant or formula in otherwise sound shape code goes by the kind of edit.
+        categories:
+          [Tensor Shape Problem, Incorrect Assignment, Incorrect Numerical Computation]
+      - text: >-
+          Threads, locks, process pools and cross-thread reductions make it Concurrency, whatever
+          the edit.
+        categories: [Concurrency]
+      - text: >-
+          For a fix of a few lines, a misspelt name is a Typo; a corrected arithmetic formula,
+          sign, rounding or simplification identity is Incorrect Numerical Computation; a changed
+          callee, receiver or argument list, or a guard around an existing call, is API Misuse; a
+          changed default, initial value or right-hand side is Incorrect Assignment.
+        categories: [Typo, Incorrect Numerical Computation, API Misuse, Incorrect Assignment]
+      - text: >-
+          Incorrect Code Logic takes what remains, usually ten lines or more. Count passes,
+          fusion, folding, schedules and tuning as optimization; count importers, analyses,
+          printers, serializers, code emission and the runtime as non-optimization.
+        categories: [Incorrect Code Logic]
+      - text: A missing import, include, export or registration is Others.
+        categories: [Others, API Misuse, Misconfiguration]
 
   - key: symptom
     title: Symptom
@@ -137,6 +195,34 @@ dimensions:
       - name: Unreported
         definition: The evidence does not say what happened.
         example: A one-line fix comes with no description, issue or test.
+    rules_source: >-
+      Not the paper's. A model drew these rules for bugstudy from 503 of the authors' labels,
+      without reading the 100 that were set aside.
+    rules:
+      - text: >-
+          Infer the symptom from the diff and its test when the text is silent. Keep Unreported,
+          about one bug in twenty, for a change with no description, issue or test, whose effect
+          cannot be told.
+        categories: [Unreported]
+      - text: >-
+          Any exception, failed check, refused valid input or segmentation fault is a Crash, at
+          compile time or at run time, and so is generated code that does not compile. When torn
+          between Crash and Wrong Code, choose Crash.
+        categories: [Crash, Wrong Code]
+      - text: A fix to an error message, or to how an error is raised or caught, counts as a Crash.
+        categories: [Crash, Unreported]
+      - text: >-
+          Choose Wrong Code when the old code would run through and give a wrong value, graph, shape,
+          dump or other output, as with an unsound rewrite, a wrong formula or a lost attribute.
+        categories: [Wrong Code]
+      - text: >-
+          Build Failure is for fixes to build files, dependencies or platform support. The authors
+          mostly filed a compile error or warning that was fixed in the source code as a Crash.
+        categories: [Build Failure, Crash]
+      - text: >-
+          Choose Bad Performance or Hang only if the text speaks of slowness, a missed optimization,
+          memory use or not ending. The authors mostly filed leaks as a Crash.
+        categories: [Bad Performance, Hang]
 
   - key: stage
     title: Stage
@@ -156,6 +242,29 @@ dimensions:
         definition: Lowering, hardware-specific optimization and code generation.
         example: The CUDA back end emits a vector load that is not aligned.
         aliases: [low-level, low-level ir]
+    rules_source: >-
+      Not the paper's. A model drew these rules for bugstudy from 503 of the authors' labels,
+      without reading the 100 that were set aside.
+    rules:
+      - text: >-
+          Go by where the fix is, not by where the failure showed. If a fix spans an importer and
+          other code, and a model's import was what failed, it is Model Loading.
+      - text: >-
+          Importers, model loaders and the bridges to frameworks are Model Loading. A bridge's own
+          graph fusion is high-level.
+        categories: [Model Loading, High-Level IR Transformation]
+      - text: >-
+          Graph operators with their type and shape inference, graph passes, quantization,
+          partitioning, parsers, printers and the core IR and tensor classes are high-level.
+        categories: [High-Level IR Transformation]
+      - text: >-
+          Back ends, code generators, kernels and their schedules, loop-level passes, auto-tuning,
+          virtual machines, runtimes and device managers are low-level. The authors split
+          arithmetic simplification between the levels; prefer low-level.
+        categories: [Low-Level IR Transformation, High-Level IR Transformation]
+      - text: >-
+          Give no stage to build, packaging and container files, language bindings, library
+          loading and general utilities. Nearly every other bug has one.
 
   - key: framework
     title: Framework
