@@ -1,0 +1,1 @@
+"""Git and GitHub into the store, and the rule that picks candidates."""

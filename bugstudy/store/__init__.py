@@ -1,0 +1,1 @@
+"""A study's SQLite file: its tables, their migrations, and reading and writing items."""

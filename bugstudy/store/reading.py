@@ -1,0 +1,127 @@
+"""Reading items: one with all its evidence, or many by a search."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Integer, and_, column, false, select, table, text
+from sqlalchemy.orm import Session
+
+from bugstudy.store import identity
+from bugstudy.store.models import Comment, Commit, Item, Link, Origin, Patch, Review, Tag, Thread
+from bugstudy.store.records import (
+    CommentRecord,
+    CommitRecord,
+    Evidence,
+    FileRecord,
+    LinkedItem,
+    OriginRecord,
+    ReviewRecord,
+)
+from bugstudy.store.writing import FILE_COLUMNS
+
+changed_files = table("changed_files", *map(column, ("item_id", *FILE_COLUMNS)))
+
+
+def _records(session: Session, record: type, model: Any, item: Item, *order: Any) -> list[Any]:
+    columns = [getattr(model, field.name) for field in fields(record)]
+    rows = session.execute(select(*columns).where(model.item_id == item.id).order_by(*order))
+    return [record(**row) for row in rows.mappings()]
+
+
+def evidence(session: Session, item: Item, *, patches: bool = True) -> Evidence:
+    """What is stored about the item. This never runs git."""
+    own = {f.name: getattr(item, f.name) for f in fields(Evidence) if f.name in Item.__table__.c}
+    return Evidence(
+        **own,
+        repo=item.repository.name if item.repository else None,
+        state=session.scalar(select(Thread.state).filter_by(item_id=item.id)),
+        tags=list(session.scalars(select(Tag.name).filter_by(item_id=item.id).order_by(Tag.name))),
+        commits=_records(
+            session, CommitRecord, Commit, item, Commit.role != "main", Commit.committed_at
+        ),
+        comments=_records(
+            session, CommentRecord, Comment, item, Comment.created_at, Comment.github_id
+        ),
+        reviews=_records(session, ReviewRecord, Review, item, Review.submitted_at),
+        files=files_of(session, item.id, patches=patches),
+        links=links_of(session, item),
+        origins=_records(session, OriginRecord, Origin, item, Origin.source),
+    )
+
+
+def files_of(session: Session, item_id: int, *, patches: bool = True) -> list[FileRecord]:
+    query = select(*(changed_files.c[name] for name in FILE_COLUMNS))
+    rows = session.execute(query.where(changed_files.c.item_id == item_id).order_by("path"))
+    files = [FileRecord(**row) for row in rows.mappings()]
+    if patches:
+        # Git's come last and so win: its hunk headers are the ones that the file list matches.
+        stored = select(Patch.path, Patch.text).filter_by(item_id=item_id)
+        texts = dict(session.execute(stored.order_by(Patch.source == "git")).all())
+        for file in files:
+            file.patch = texts.get(file.path)
+            if file.patch is not None:
+                file.problem = None
+    return files
+
+
+def _chunks(ids: Iterable[int], size: int = 5000) -> Iterable[list[int]]:
+    ids = list(ids)
+    return (ids[start : start + size] for start in range(0, len(ids), size))
+
+
+def paths_of(session: Session, item_ids: Iterable[int]) -> dict[int, list[str]]:
+    """The sorted paths that each item changed. Items with none are left out."""
+    paths: dict[int, list[str]] = {}
+    query = select(changed_files.c.item_id, changed_files.c.path).order_by("path")
+    for chunk in _chunks(item_ids):
+        for item_id, path in session.execute(query.where(changed_files.c.item_id.in_(chunk))):
+            paths.setdefault(item_id, []).append(path)
+    return paths
+
+
+def backports_of(session: Session) -> dict[int, str]:
+    """The reference of each backport's original, by the backport's id."""
+    query = select(Link.item_id, Link.target).filter_by(kind="backport_of")
+    return dict(session.execute(query.order_by(Link.target.desc())).all())
+
+
+def links_of(session: Session, item: Item) -> list[LinkedItem]:
+    outgoing = select(Link.kind, Link.target).filter_by(item_id=item.id).distinct()
+    incoming = select(Link.kind, Item.ref).join(Item).where(Link.target == item.ref).distinct()
+    links = []
+    for is_incoming, query in ((False, outgoing), (True, incoming)):
+        for kind, ref in sorted(map(tuple, session.execute(query))):
+            other = identity.find_item(session, ref)
+            known = {"item_id": other.id, "title": other.title, "url": other.url} if other else {}
+            links.append(LinkedItem(kind=kind, ref=ref, incoming=is_incoming, **known))  # type: ignore[arg-type]
+    return links
+
+
+_HAS_TERM = """
+    SELECT rowid AS id FROM items_fts WHERE items_fts MATCH :{term}
+    UNION SELECT item_id FROM comments
+          WHERE id IN (SELECT rowid FROM comments_fts WHERE comments_fts MATCH :{term})
+    UNION SELECT item_id FROM reviews
+          WHERE id IN (SELECT rowid FROM reviews_fts WHERE reviews_fts MATCH :{term})
+    UNION SELECT item_id FROM tags WHERE name = :{term}_tag COLLATE NOCASE
+"""
+
+
+def matches(search: str) -> ColumnElement[bool]:
+    """A condition on ``Item``: each word or "quoted phrase" starts a word of its text or talk.
+
+    Nothing else in ``search`` is syntax, so error messages and code can be pasted in.
+    """
+    parts = search.replace("\0", " ").split('"')
+    terms = [t for i, part in enumerate(parts) for t in ([part] if i % 2 else part.split())]
+    conditions = [
+        Item.id.in_(
+            text(_HAS_TERM.format(term=f"term{i}"))
+            .bindparams(**{f"term{i}": f'"{term}"*', f"term{i}_tag": term})
+            .columns(id=Integer)
+        )
+        for i, term in enumerate(dict.fromkeys(terms))
+        if any(map(str.isalnum, term))
+    ]
+    return and_(*conditions) if conditions else false()

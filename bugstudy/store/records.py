@@ -1,0 +1,155 @@
+"""Plain records of evidence: what miners hand to the store, and what readers get back."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommentRecord:
+    """A comment in the discussion, or, with a ``path``, on a line of the diff."""
+
+    github_id: int
+    body: str
+    author: str | None = None
+    is_bot: bool = False
+    created_at: datetime | None = None
+    path: str | None = None
+    line: int | None = None
+    reply_to: int | None = None
+    diff_hunk: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewRecord:
+    github_id: int
+    state: str
+    body: str = ""
+    author: str | None = None
+    is_bot: bool = False
+    submitted_at: datetime | None = None
+
+
+@dataclass(kw_only=True, slots=True)
+class FileRecord:
+    """``patch`` starts at the first ``@@``; ``problem`` says why a detail can't be had."""
+
+    path: str
+    status: str | None = None
+    old_path: str | None = None
+    additions: int | None = None
+    deletions: int | None = None
+    problem: str | None = None
+    patch: str | None = None
+
+
+@dataclass(frozen=True)
+class LinkRecord:
+    """``kind`` is closes, closed_by, mentions, backport_of, reverts or part_of."""
+
+    kind: str
+    target: str
+
+
+@dataclass(kw_only=True)
+class ThreadRecord:
+    """An issue or a pull request on GitHub. A list that is None was not fetched, and is kept."""
+
+    kind: str
+    number: int
+    title: str
+    state: str
+    body: str = ""
+    author: str | None = None
+    author_is_bot: bool = False
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    closed_at: datetime | None = None
+    merged_at: datetime | None = None
+    base_branch: str | None = None
+    landed: bool = False
+    landed_sha: str | None = None
+    version: str | None = None
+    tags: list[str] | None = None
+    comments: list[CommentRecord] | None = None
+    inline_comments: list[CommentRecord] | None = None
+    reviews: list[ReviewRecord] | None = None
+    files: list[FileRecord] | None = None
+    links: list[LinkRecord] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommitRecord:
+    """``role`` is main (it landed the item), inner (merged by it) or copy (it landed again)."""
+
+    sha: str
+    role: str
+    branch: str
+    author: str
+    committed_at: datetime
+    message: str
+    problem: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkedItem:
+    """The other end of a link. ``item_id`` is None if it is not in the study."""
+
+    kind: str
+    ref: str
+    incoming: bool = False
+    item_id: int | None = None
+    title: str | None = None
+    url: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OriginRecord:
+    source: str
+    location: str
+    fetched_at: datetime
+
+
+@dataclass(kw_only=True)
+class Evidence:
+    """All that a study knows about one item, labels aside."""
+
+    id: int
+    ref: str
+    project: str | None
+    repo: str | None
+    kind: str
+    number: int | None
+    sha: str | None
+    url: str | None
+    title: str
+    body: str = field(repr=False)
+    author: str | None
+    date: datetime | None
+    state: str | None
+    landed: bool | None
+    candidate: bool
+    by_hand: str | None
+    by_hand_reason: str | None
+    is_revert: bool
+    tags: list[str]
+    commits: list[CommitRecord] = field(repr=False)
+    comments: list[CommentRecord] = field(repr=False)
+    reviews: list[ReviewRecord] = field(repr=False)
+    files: list[FileRecord] = field(repr=False)
+    links: list[LinkedItem] = field(repr=False)
+    origins: list[OriginRecord] = field(repr=False)
+
+    @property
+    def diff(self) -> str:
+        """The stored patches as one unified diff."""
+        parts = []
+        for file in self.files:
+            if file.patch:
+                before = file.old_path or file.path
+                old = "/dev/null" if file.status == "added" else f"a/{before}"
+                new = "/dev/null" if file.status == "deleted" else f"b/{file.path}"
+                hunks = file.patch.removesuffix("\n")
+                parts.append(
+                    f"diff --git a/{before} b/{file.path}\n--- {old}\n+++ {new}\n{hunks}\n"
+                )
+        return "".join(parts)
