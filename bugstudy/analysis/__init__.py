@@ -1,0 +1,23 @@
+"""Pure functions from a bug table to result tables. Each result states its n and its losses."""
+
+from bugstudy.analysis.contingency import Association, association
+from bugstudy.analysis.counts import crosstab, flows
+from bugstudy.analysis.paths import directories, files_touched
+from bugstudy.analysis.shares import distribution, rank_stability
+from bugstudy.analysis.similarity import Commonality, commonality
+from bugstudy.analysis.timeline import Trend, trend
+
+__all__ = [
+    "Association",
+    "Commonality",
+    "Trend",
+    "association",
+    "commonality",
+    "crosstab",
+    "directories",
+    "distribution",
+    "files_touched",
+    "flows",
+    "rank_stability",
+    "trend",
+]

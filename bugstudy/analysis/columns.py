@@ -1,0 +1,144 @@
+"""Find a bug table's columns, and read one as category codes."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+
+from bugstudy.analysis.stats import Integers
+from bugstudy.errors import InputError, did_you_mean
+from bugstudy.taxonomy import fold
+
+#: The bug table's columns that describe an item or the sampling, and hold no label.
+NOT_LABELS = (
+    *("bug_id", "project", "repo", "number", "sha", "url", "date", "title", "files"),
+    *("backport_of", "stratum", "weight", "labelled_by"),
+)
+_MOST_GUESSED_CATEGORIES = 40
+SEVERAL = (list, tuple, set, frozenset, np.ndarray)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column as pairs of a row's position and a category's code. No pair means no label."""
+
+    column: str
+    categories: pd.Index
+    rows: Integers
+    codes: Integers
+    #: Whether some bug has more than one label.
+    several: bool = False
+
+    def per_row(self, length: int) -> Integers:
+        """One code per row, -1 for none."""
+        if self.several:
+            raise InputError(
+                f"Some bugs have several labels in {self.column!r}, and this analysis needs one "
+                "per bug. Use crosstab or distribution, or keep one label."
+            )
+        codes = np.full(length, -1, dtype=np.intp)
+        codes[self.rows] = self.codes
+        return codes
+
+
+def find_column(bugs: pd.DataFrame, name: str) -> str:
+    """The column that ``name`` means, whatever its case, spaces and underscores."""
+    if not isinstance(bugs, pd.DataFrame):
+        raise InputError(
+            f"Expected a bug table, not {type(bugs).__name__}. Get one from bugstudy.load(...)."
+        )
+    names = list(bugs.columns)
+    found = [column for column in names if column == name]
+    found = found or [column for column in names if fold(str(column)) == fold(str(name))]
+    if len(found) > 1:
+        raise InputError(f"Several columns are called {name!r}. Rename one, or spell it exactly.")
+    if not found:
+        known = [str(column) for column in names]
+        hint = did_you_mean(str(name), known)
+        raise InputError(f"There is no column {name!r}.{hint} The columns: {', '.join(known)}.")
+    return found[0]
+
+
+def title(column: str) -> str:
+    """A column's name as a heading."""
+    text = str(column).replace("_", " ")
+    return text[:1].upper() + text[1:]
+
+
+def noun(column: str) -> str:
+    """A column's name within a sentence."""
+    return str(column).replace("_", " ")
+
+
+def has_values(bugs: pd.DataFrame, column: str) -> bool:
+    if column not in bugs:
+        return False
+    # Most columns settle this in their first rows, and testing text for gaps is slow.
+    return any(len(read_labels(part, column).rows) for part in (bugs.iloc[:50], bugs))
+
+
+def read_labels(bugs: pd.DataFrame, name: str) -> Labels:
+    """Categories keep a categorical's order; numbers ascend; text goes by frequency."""
+    column = find_column(bugs, name)
+    values = bugs[column]
+    rows = np.arange(len(values))
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes = values.array.codes.astype(np.intp)  # type: ignore[attr-defined]
+        categories = values.dtype.categories.rename(column)
+        return Labels(column, categories, rows[codes >= 0], codes[codes >= 0])
+    several = False
+    if values.dtype == object:
+        cells = [_distinct(cell) for cell in values]
+        rows = np.repeat(rows, [len(cell) for cell in cells])
+        several = any(len(cell) > 1 for cell in cells)
+        values = pd.Series(list(chain.from_iterable(cells)), dtype=object)
+    codes, categories = pd.factorize(values)
+    rows, codes = rows[codes >= 0], codes[codes >= 0]
+    if is_numeric_dtype(values) or is_datetime64_any_dtype(values):
+        order = categories.argsort()
+    else:
+        order = np.lexsort((categories.map(str).to_numpy(), -np.bincount(codes)))
+    return Labels(column, categories[order].rename(column), rows, order.argsort()[codes], several)
+
+
+def _distinct(cell: object) -> list[object]:
+    entries = cell if isinstance(cell, SEVERAL) else [cell]
+    return list(dict.fromkeys(str(e) if isinstance(e, dict | list) else e for e in entries))
+
+
+def dimensions(bugs: pd.DataFrame) -> list[str]:
+    """The label columns: those the source named, else those that look like categories."""
+    if named := [column for column in bugs.attrs.get("dimensions", ()) if column in bugs]:
+        return named
+    others = [column for column in bugs.columns.drop_duplicates(False) if column not in NOT_LABELS]
+    categorical = [c for c in others if isinstance(bugs[c].dtype, pd.CategoricalDtype)]
+    return categorical or [column for column in others if _looks_like_labels(bugs, column)]
+
+
+def _looks_like_labels(bugs: pd.DataFrame, column: str) -> bool:
+    values = bugs[column]
+    if is_datetime64_any_dtype(values) or (is_numeric_dtype(values) and not is_bool_dtype(values)):
+        return False
+    labels = read_labels(bugs, column)
+    return 0 < len(labels.categories) <= min(_MOST_GUESSED_CATEGORIES, len(labels.rows) - 1)
+
+
+def by_model(bugs: pd.DataFrame) -> np.ndarray:
+    """Which rows a model labelled."""
+    if "labelled_by" not in bugs:
+        return np.zeros(len(bugs), dtype=bool)
+    codes, kinds = pd.factorize(np.asarray(bugs["labelled_by"].array))
+    return np.array([*(fold(str(kind)) == "model" for kind in kinds), False])[codes]
+
+
+def provenance(bugs: pd.DataFrame) -> str:
+    """``model-labelled``, ``partly model-labelled``, or nothing."""
+    return provenance_of(by_model(bugs))
+
+
+def provenance_of(model: np.ndarray) -> str:
+    if not model.any():
+        return ""
+    return "model-labelled" if model.all() else "partly model-labelled"

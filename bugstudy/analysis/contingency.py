@@ -1,0 +1,229 @@
+"""Whether two columns are associated, how strongly, and in which cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from bugstudy.analysis.columns import Labels, noun, read_labels
+from bugstudy.analysis.counts import refuse_huge
+from bugstudy.analysis.results import Composite, TooLittleData, p_text, result
+from bugstudy.analysis.sample import Sample, select
+from bugstudy.analysis.stats import ALPHA, Floats, Integers, holm, ratio, two_sided_p
+from bugstudy.errors import InputError
+
+PERMUTATIONS = 9999
+_SMALL_EXPECTED = 5
+_MOST_CELLS = 2500
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Association(Composite):
+    """A test of independence. Its tables have the categories that occur in the bugs used."""
+
+    n: int
+    #: Pearson's statistic; with sampling weights, after Rao and Scott's correction.
+    chi2: float
+    df: float
+    p_value: float
+    #: Where ``p_value`` comes from: ``chi-square``, ``permutation`` or ``Rao-Scott``.
+    method: str
+    cramers_v: float
+    #: Without the part that chance alone gives a table of this size (Bergsma's correction).
+    cramers_v_corrected: float
+    #: How many cells expect fewer than 5 bugs.
+    small_cells: int
+    counts: pd.DataFrame
+    #: The counts after weighting, scaled to sum to ``n``; what ``expected`` is compared with.
+    observed: pd.DataFrame
+    expected: pd.DataFrame
+    #: Adjusted residuals, in standard errors; above 0 means more bugs than expected.
+    residuals: pd.DataFrame
+    #: Each cell's p-value, Holm-corrected over the table.
+    p_holm: pd.DataFrame
+    provenance: str
+    notes: list[str]
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The test as one row."""
+        names = ["n", "chi2", "df", "p_value", "method", "cramers_v", "cramers_v_corrected"]
+        row = {"rows": self.counts.index.name, "cols": self.counts.columns.name}
+        row |= {name: getattr(self, name) for name in [*names, "small_cells"]}
+        return result(pd.DataFrame([row]), n=self.n, notes=self.notes, provenance=self.provenance)
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        """A row per cell, with the largest residuals first."""
+        parts = {
+            "count": self.counts,
+            **({"weighted_count": self.observed} if self.method == "Rao-Scott" else {}),
+            "expected": self.expected,
+            "residual": self.residuals,
+            "p_holm": self.p_holm,
+        }
+        table = pd.DataFrame(
+            {name: part.to_numpy().ravel() for name, part in parts.items()},
+            pd.MultiIndex.from_product([self.counts.index, self.counts.columns]),
+        )
+        table = table.iloc[np.argsort(-np.abs(table["residual"].to_numpy()), kind="stable")]
+        return result(table, n=self.n, notes=self.notes, provenance=self.provenance)
+
+    @property
+    def headline(self) -> str:
+        return (
+            f"χ²({round(self.df, 1):g}) = {self.chi2:.1f}, {p_text(self.p_value)} "
+            f"({self.method}), Cramér's V = {self.cramers_v:.2f}"
+        )
+
+    def _shown(self) -> tuple[str, pd.DataFrame]:
+        notable = self.cells.query(f"p_holm < {ALPHA}")
+        if notable.empty:
+            return f"{self.headline}. No cell stands out after Holm's correction.", self.counts
+        return f"{self.headline}. These cells stand out after Holm's correction:", notable
+
+
+def association(
+    bugs: pd.DataFrame, rows: str, cols: str, *, permutations: int = PERMUTATIONS, seed: int = 0
+) -> Association:
+    """Test whether two columns are independent, and find the cells in which they are not.
+
+    Where a cell expects fewer than 5 bugs, the p-value comes from seeded permutations. With
+    sampling weights it comes from Rao and Scott's second-order correction instead.
+    """
+    first, second = read_labels(bugs, rows), read_labels(bugs, cols)
+    if first.column == second.column:
+        raise InputError(f"An association needs two different columns, not {rows!r} twice.")
+    return associate(select(bugs, [first, second]), first, second, permutations, seed)
+
+
+def associate(
+    sample: Sample, first: Labels, second: Labels, permutations: int, seed: int
+) -> Association:
+    if permutations < 1 or seed < 0:
+        raise InputError("permutations must be at least 1, and seed at least 0.")
+    sample.require("test")
+    (index, row_codes), (columns, col_codes) = _used(sample, first), _used(sample, second)
+    refuse_huge([index, columns], _MOST_CELLS)
+    shape = (len(index), len(columns))
+    cells = row_codes * shape[1] + col_codes
+    counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    joint = np.bincount(cells, sample.weights, counts.size).reshape(shape) / sample.weights.sum()
+    row_share, col_share = joint.sum(axis=1), joint.sum(axis=0)
+    independent = np.outer(row_share, col_share)
+    phi2 = float(((joint - independent) ** 2 / independent).sum())
+    size = sample.weights.sum() ** 2 / (sample.weights**2).sum()
+    small = int((size * independent < _SMALL_EXPECTED - 1e-9).sum())
+    df: float = (shape[0] - 1) * (shape[1] - 1)
+    variance = independent * np.outer(1 - row_share, 1 - col_share) / size
+    sparse_note = f"{small} of {counts.size} cells expect fewer than {_SMALL_EXPECTED} bugs"
+
+    if sample.weighted:
+        covariance = _residual_covariance(sample, cells, row_share, col_share)
+        variance = np.maximum(variance, np.diag(covariance).reshape(shape) * independent)
+        chance = max(float(np.trace(covariance)), df / size)
+        df = _satterthwaite(covariance, df)
+        chi2, method = phi2 / chance * df, "Rao-Scott"
+        p_value = stats.chi2.sf(chi2, df)
+        cell_p = _weighted_cell_p(joint, variance, size)
+        notes = ["The test is Rao and Scott's, since permuting would ignore the design."]
+        if small:
+            notes.append(f"{sparse_note} at the effective sample size, so p is approximate.")
+    else:
+        chi2, chance = sample.n * phi2, df / (sample.n - 1)
+        method, p_value, notes = "chi-square", stats.chi2.sf(chi2, df), []
+        cell_p = _exact_cell_p(counts)
+        if small:
+            method, p_value = "permutation", _permutation_p(counts, permutations, seed)
+            notes = [f"{sparse_note}, so p comes from {permutations:,} permutations."]
+
+    def frame(values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values, index, columns)
+
+    shorter = min(shape) - 1
+    return Association(
+        n=sample.n,
+        chi2=float(chi2),
+        df=df,
+        p_value=float(p_value),
+        method=method,
+        cramers_v=float(np.sqrt(phi2 / shorter)),
+        cramers_v_corrected=_corrected_v(max(phi2 - chance, 0), shorter, size),
+        small_cells=small,
+        counts=frame(counts),
+        observed=frame(sample.n * joint),
+        expected=frame(sample.n * independent),
+        residuals=frame((joint - independent) / np.sqrt(variance)),
+        p_holm=frame(_holm_over_cells(cell_p)),
+        provenance=sample.provenance,
+        notes=[*sample.notes, *notes],
+    )
+
+
+def _used(sample: Sample, labels: Labels) -> tuple[pd.Index, Integers]:
+    codes = sample.codes(labels)
+    used = np.bincount(codes, minlength=len(labels.categories)) > 0
+    if used.sum() < 2:
+        raise TooLittleData(
+            f"All {sample.n:,} usable bugs have one {noun(labels.column)}, "
+            f"{labels.categories[used][0]}; a test needs at least two."
+        )
+    return labels.categories[used], (np.cumsum(used) - 1)[codes]
+
+
+def _corrected_v(excess: float, shorter: int, size: float) -> float:
+    room = shorter - ratio(shorter**2, size - 1)
+    return float(np.sqrt(min(excess / room, 1))) if room > 0 else float("nan")
+
+
+def _permutation_p(counts: np.ndarray, permutations: int, seed: int) -> float:
+    """Shuffling one column's labels is drawing a table with the same margins."""
+    margins = counts.sum(axis=1), counts.sum(axis=0)
+    scale = 1 / np.outer(*margins).ravel()
+    observed = counts.ravel() ** 2 @ scale
+    tables = stats.random_table(*margins, seed=np.random.default_rng(seed))
+    as_extreme, step = 0, max(1, 1_000_000 // counts.size)
+    for start in range(0, permutations, step):
+        drawn = tables.rvs(min(step, permutations - start)).reshape(-1, counts.size)
+        as_extreme += int(np.count_nonzero(drawn**2 @ scale >= observed * (1 - 1e-12)))
+    return (as_extreme + 1) / (permutations + 1)
+
+
+def _exact_cell_p(counts: np.ndarray) -> Floats:
+    """Twice the smaller hypergeometric tail; a residual is far from normal in a sparse cell."""
+    margins = counts.sum(), counts.sum(axis=1, keepdims=True), counts.sum(axis=0, keepdims=True)
+    total, in_row, in_col = margins
+    above = stats.hypergeom.sf(counts - 1, *margins)
+    below = stats.hypergeom.sf(in_col - counts - 1, total, total - in_row, in_col)
+    return np.asarray(np.minimum(2 * np.minimum(above, below), 1))
+
+
+def _holm_over_cells(p: Floats) -> Floats:
+    """With only two rows or columns, the second mirrors the first and is no further test."""
+    distinct = p[: 1 if len(p) == 2 else None, : 1 if p.shape[1] == 2 else None]
+    return np.broadcast_to(holm(distinct), p.shape).copy()
+
+
+def _residual_covariance(
+    sample: Sample, cells: Integers, row_share: Floats, col_share: Floats
+) -> Floats:
+    """The covariance of Pearson's residuals, as shares, linearised over items."""
+    rows, cols = ((np.eye(len(s)) - s) / np.sqrt(s) for s in (row_share, col_share))
+    influence = np.kron(rows, cols)
+    parts = sparse.csr_array(
+        (sample.weights / sample.weights.sum(), (sample.items, cells)),
+        shape=(sample.items.max() + 1, len(influence)),
+    )
+    return np.asarray(influence.T @ ((parts.T @ parts) @ influence))
+
+
+def _satterthwaite(covariance: Floats, df: float) -> float:
+    squares = float((covariance**2).sum())
+    return min(df, float(np.trace(covariance)) ** 2 / squares) if squares else df
+
+
+def _weighted_cell_p(joint: Floats, variance: Floats, size: float) -> Floats:
+    """Normal tails, with a continuity correction of half an effective bug."""
+    gap = np.abs(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0)))
+    return two_sided_p(np.maximum(gap - 0.5 / size, 0) / np.sqrt(variance))

@@ -1,0 +1,115 @@
+"""Where in the source tree the fixes are, and how many files they touch."""
+
+import re
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from bugstudy.analysis.columns import SEVERAL, find_column, has_values, read_labels
+from bugstudy.analysis.sample import select
+from bugstudy.analysis.shares import estimate, interval_note
+from bugstudy.analysis.stats import Integers
+from bugstudy.errors import InputError
+
+_TEST_PATH = re.compile(
+    r"(^|/)((unit_?)?tests?|__tests__|specs?)/|(^|/)test_[^/]*$|[_.]test\.\w+$", re.IGNORECASE
+)
+_TOP_LEVEL = "(top level)"
+
+
+def _file_lists(bugs: pd.DataFrame) -> tuple[list[list[str]], Integers]:
+    cells = bugs[find_column(bugs, "files")].tolist()
+    lists = [cell if type(cell) is list else _as_list(cell) for cell in cells]
+    return lists, np.fromiter(map(len, lists), np.intp, len(lists))
+
+
+def _as_list(cell: object) -> list[str]:
+    if isinstance(cell, str):
+        return [path.strip() for path in re.split(r"[;\n]", cell) if path.strip()]
+    return list(cell) if isinstance(cell, SEVERAL) else []
+
+
+def _is_cut_short(path: str) -> bool:
+    """GitHub's pages drop the start of a long path, and some studies copied that."""
+    return path.startswith(("...", "…"))
+
+
+def _directory(path: str, depth: int, tests: bool) -> str | None:
+    if _is_cut_short(path) or (not tests and _TEST_PATH.search(path)):
+        return None
+    return "/".join(path.split("/")[:-1][:depth]) or _TOP_LEVEL
+
+
+def directories(
+    bugs: pd.DataFrame, *, depth: int = 3, top: int = 10, tests: bool = False
+) -> pd.DataFrame:
+    """Each project's ``top`` directories by the share of its bugs whose fix touches them.
+
+    Paths are cut to ``depth`` levels. Test files show where a bug was caught rather than where
+    it was, so they count only with ``tests=True``.
+    """
+    if depth < 1 or top < 1:
+        raise InputError("depth and top must be at least 1.")
+    lists, lengths = _file_lists(bugs)
+    flat = np.fromiter(chain.from_iterable(lists), object, lengths.sum())
+    path_codes, distinct = pd.factorize(flat, use_na_sentinel=False)
+    paths = [str(path).replace("\\", "/") for path in distinct]
+    folders = np.array([_directory(path, depth, tests) for path in paths], dtype=object)
+    folder_codes, names = pd.factorize(folders, sort=True)
+    codes, rows = folder_codes[path_codes], np.repeat(np.arange(len(bugs)), lengths)
+    size = max(len(names), 1)
+    rows, codes = np.divmod(pd.unique((rows * size + codes)[codes >= 0]), size)
+
+    present = {"files": lengths > 0}
+    present["usable path" if tests else "file outside tests"] = (
+        np.bincount(rows, minlength=len(bugs)) > 0
+    )
+    labels = [read_labels(bugs, "project")] if has_values(bugs, "project") else []
+    sample = select(bugs, labels, present=present)
+    sample.require("place in directories")
+    used = sample.kept[rows]
+    rows, codes = (np.cumsum(sample.kept) - 1)[rows[used]], codes[used]
+    index = pd.Index(names, name="directory")
+    groups = np.zeros(sample.n, dtype=np.intp)
+    if labels:
+        groups = sample.codes(labels[0])
+        index = pd.MultiIndex.from_product([labels[0].categories, index])
+    table = estimate(sample, rows, codes, groups, (len(index) // size, size))
+    table = table[table["count"] > 0].sort_values("share", ascending=False, kind="stable")
+    group = table.index // size
+    table = table.groupby(group).head(top)
+    table = table.iloc[np.argsort(table.index // size, kind="stable")]
+    notes = [
+        "A bug counts once for each directory that its fix touches. Shares are not adjusted "
+        "for a directory's size or how often it changes.",
+        interval_note(sample),
+    ]
+    if cut := sum(map(_is_cut_short, paths)):
+        notes.append(f"Paths whose start is cut off in the data are skipped: {cut:,}.")
+    return sample.result(table.set_axis(index[table.index]), "directories", notes)
+
+
+def files_touched(bugs: pd.DataFrame, column: str) -> pd.DataFrame:
+    """For each used category, how many files its fixes touch: quartiles, mean and most."""
+    labels = read_labels(bugs, column)
+    _, lengths = _file_lists(bugs)
+    sample = select(bugs, [labels], present={"files": lengths > 0})
+    sample.require("count files for")
+    rows, codes = sample.pairs(labels)
+    sizes, weights = lengths[sample.kept][rows], sample.weights[rows]
+    records = {}
+    for code in np.flatnonzero(np.bincount(codes)):
+        own, weight = sizes[codes == code], weights[codes == code]
+        if sample.weighted:
+            quartiles = np.quantile(own, [0.25, 0.5, 0.75], weights=weight, method="inverted_cdf")
+        else:
+            quartiles = np.quantile(own, [0.25, 0.5, 0.75])
+        records[code] = (len(own), *quartiles, np.average(own, weights=weight), own.max())
+    table = pd.DataFrame(
+        list(records.values()),
+        labels.categories[list(records)],
+        ["count", "q1", "median", "q3", "mean", "max"],
+    )
+    note = "Files are those of the whole fix, tests included; bugs fixed together share them."
+    return sample.result(table, "files", [note])

@@ -1,0 +1,185 @@
+"""The rows that an analysis can use, their weights, and an account of the rest."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bugstudy.analysis.columns import (
+    Labels,
+    by_model,
+    dimensions,
+    has_values,
+    noun,
+    provenance_of,
+    read_labels,
+)
+from bugstudy.analysis.results import TooLittleData, counted, listed, result
+from bugstudy.analysis.stats import Floats, Integers
+from bugstudy.errors import InputError, warn
+
+
+@dataclass(frozen=True)
+class Sample:
+    bugs: pd.DataFrame
+    #: Which rows of ``bugs`` are used.
+    kept: np.ndarray
+    #: One for each row used; all 1 where there is no sampling design.
+    weights: Floats
+    weighted: bool
+    provenance: str
+    notes: list[str]
+
+    @property
+    def n(self) -> int:
+        return len(self.weights)
+
+    def codes(self, labels: Labels) -> Integers:
+        """The category of each row used."""
+        return labels.per_row(len(self.bugs))[self.kept]
+
+    def pairs(self, labels: Labels) -> tuple[Integers, Integers]:
+        """Each label's position among the rows used, and its category."""
+        used = self.kept[labels.rows]
+        return (np.cumsum(self.kept) - 1)[labels.rows[used]], labels.codes[used]
+
+    @cached_property
+    def items(self) -> Integers:
+        """A code for each row used, which the bugs of one pull request or commit share."""
+        return np.asarray(pd.factorize(_item_keys(self.bugs)[self.kept])[0])
+
+    def require(self, purpose: str) -> None:
+        if not self.n:
+            raise TooLittleData(f"There are no bugs to {purpose}. {' '.join(self.notes)}")
+
+    def result(
+        self, frame: pd.DataFrame, kind: str, notes: Iterable[str] = (), **attrs: object
+    ) -> pd.DataFrame:
+        return result(
+            frame,
+            n=self.n,
+            notes=[*self.notes, *notes],
+            kind=kind,
+            provenance=self.provenance,
+            weighted=self.weighted,
+            **attrs,
+        )
+
+
+def select(
+    bugs: pd.DataFrame,
+    labels: Sequence[Labels] = (),
+    *,
+    present: Mapping[str, np.ndarray] | None = None,
+    estimate: bool = True,
+) -> Sample:
+    """The rows that have all of ``labels``, and all that ``present`` names.
+
+    An estimate follows the sampling design. A plain count takes every row, unweighted.
+    """
+    weights = design_weights(bugs)
+    kept = np.ones(len(bugs), dtype=bool)
+    losses = []
+    if estimate and weights is not None and np.isnan(weights).any():
+        kept = ~np.isnan(weights)
+        losses.append(f"{len(bugs) - kept.sum():,} not drawn at random")
+    needs = {each.column: np.bincount(each.rows, minlength=len(bugs)) > 0 for each in labels}
+    eligible = kept
+    for name, has in {**needs, **(present or {})}.items():
+        if lost := np.count_nonzero(kept & ~has):
+            losses.append(f"{lost:,} with no {noun(name)}")
+        kept = kept & has
+    n = int(kept.sum())
+    notes = [f"n = {counted(n, 'bug')}."]
+    if losses:
+        notes = [f"n = {n:,} of {counted(len(bugs), 'bug')}; left out: {listed(losses)}."]
+        notes += _uneven_losses(bugs, eligible, kept, skip=list(needs))
+    model = by_model(bugs)[kept]
+    notes += _provenance_notes(model)
+    notes += _design_notes(bugs, weights is not None, estimate)
+    if estimate and weights is not None:
+        return Sample(bugs, kept, weights[kept], True, provenance_of(model), notes)
+    return Sample(bugs, kept, np.ones(n), False, provenance_of(model), notes)
+
+
+def design_weights(bugs: pd.DataFrame) -> Floats | None:
+    """Each row's weight, NaN if it was not drawn at random; None if there is no design."""
+    if "weight" not in bugs or not (given := bugs["weight"].notna().to_numpy()).any():
+        return None
+    numbers = pd.to_numeric(bugs["weight"].astype(object), errors="coerce")
+    weights = numbers.to_numpy(dtype=float, na_value=np.nan)
+    if (wrong := given & ~(np.isfinite(weights) & (weights > 0))).any():
+        raise InputError(
+            f"The column 'weight' holds {str(bugs['weight'].iloc[wrong.argmax()])!r}, but a "
+            "sampling weight is a positive number. Leave it empty for a bug that was not drawn "
+            "at random, or rename the column if it means something else."
+        )
+    return weights
+
+
+def _design_notes(bugs: pd.DataFrame, has_weights: bool, estimate: bool) -> list[str]:
+    if has_weights and estimate:
+        return ["Estimates use the sampling weights; counts are of the sample."]
+    if has_weights:
+        return ["These are unweighted counts of a weighted sample; do not read shares from them."]
+    if estimate and has_values(bugs, "stratum") and bugs["stratum"].nunique() > 1:
+        return ["The table has strata but no weights, so the strata are pooled as they stand."]
+    return []
+
+
+def _provenance_notes(model: np.ndarray) -> list[str]:
+    if not model.any():
+        return []
+    if model.all():
+        return ["These bugs are model-labelled."]
+    warn("Model-labelled and human-labelled bugs are pooled. Filter on labelled_by to part them.")
+    return [f"This pools {model.sum():,} model-labelled and {(~model).sum():,} other bugs."]
+
+
+def _uneven_losses(
+    bugs: pd.DataFrame, eligible: np.ndarray, kept: np.ndarray, skip: Sequence[str]
+) -> list[str]:
+    """Name each dimension's category that lost most of its bugs, far more than others did."""
+    lost_overall = 1 - kept.sum() / max(eligible.sum(), 1)
+    if not 0 < lost_overall <= 1 / 3:
+        return []
+    worst = []
+    for column in dimensions(bugs):
+        if column in skip:
+            continue
+        labels = read_labels(bugs, column)
+        size = len(labels.categories)
+        total = np.bincount(labels.codes[eligible[labels.rows]], minlength=size)
+        lost = total - np.bincount(labels.codes[kept[labels.rows]], minlength=size)
+        heavy = np.where((lost >= 5) & (lost >= max(0.5, 2 * lost_overall) * total), lost, 0)
+        if heavy.any():
+            at = int(heavy.argmax())
+            name = f"{noun(column)} {labels.categories[at]}"
+            worst.append(f"{lost[at]:,} of the {total[at]:,} with {name}")
+    return [f"That loses {listed(worst)}."] if worst else []
+
+
+def _item_keys(bugs: pd.DataFrame) -> np.ndarray:
+    """An item is a repository's number, else its sha, else a URL, else the row alone."""
+    keys = np.arange(len(bugs), dtype=np.int64)
+    homes = np.zeros(len(bugs), dtype=np.int64)
+    if home := next((c for c in ("repo", "project") if has_values(bugs, c)), None):
+        homes += _factorized(bugs[home]) + 1
+    unnamed = np.ones(len(bugs), dtype=bool)
+    for column in ("number", "sha", "url"):
+        if column in bugs and unnamed.any():
+            rows = np.flatnonzero(unnamed)
+            codes = _factorized(bugs[column].iloc[rows])
+            rows, codes = rows[codes >= 0], codes[codes >= 0]
+            keys[rows] = keys.max() + 1 + codes * (homes.max() + 1) + homes[rows]
+            unnamed[rows] = False
+    return keys
+
+
+def _factorized(values: pd.Series) -> np.ndarray:
+    if values.dtype == object:
+        values = values.map(str, na_action="ignore")
+    plain = np.asarray(values.array) if isinstance(values.dtype, pd.StringDtype) else values
+    return np.asarray(pd.factorize(plain)[0])

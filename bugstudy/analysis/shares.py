@@ -1,0 +1,131 @@
+"""Shares with intervals, and how stable their ranks are."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bugstudy.analysis.columns import read_labels
+from bugstudy.analysis.counts import refuse_huge, several_note
+from bugstudy.analysis.resampling import RESAMPLES, describe, pooled_groups, resample
+from bugstudy.analysis.sample import Sample, select
+from bugstudy.analysis.stats import Floats, Integers, ranks, ratio, wilson
+from bugstudy.errors import InputError
+
+
+def distribution(
+    bugs: pd.DataFrame, column: str, *, by: str | None = None, confidence: float = 0.95
+) -> pd.DataFrame:
+    """Each category's ``count`` and ``share`` of ``n`` bugs, with a Wilson interval.
+
+    With ``by``, shares are within each of its categories. With sampling weights, shares are
+    weighted, and the interval (``low``, ``high``) rests on ``effective_n`` instead of ``n``.
+    """
+    labels = [read_labels(bugs, name) for name in (column, by) if name is not None]
+    sample = select(bugs, labels)
+    categories, groups = labels[0].categories, np.zeros(sample.n, dtype=np.intp)
+    index, group_count = categories, 1
+    if by is not None:
+        if labels[0].column == labels[1].column:
+            raise InputError(f"Shares of {column!r} within itself say nothing; drop by.")
+        refuse_huge([each.categories for each in labels])
+        used, groups = np.unique(sample.codes(labels[1]), return_inverse=True)
+        index = pd.MultiIndex.from_product([labels[1].categories[used], categories])
+        group_count = len(used)
+    table = estimate(
+        sample, *sample.pairs(labels[0]), groups, (group_count, len(categories)), confidence
+    )
+    notes = [*several_note(labels), interval_note(sample, confidence)]
+    return sample.result(table.set_axis(index), "distribution", notes, confidence=confidence)
+
+
+def interval_note(sample: Sample, confidence: float = 0.95) -> str:
+    basis = ", on the effective sample size" if sample.weighted else ""
+    return f"Intervals are Wilson's, at {confidence * 100:g}%{basis}."
+
+
+def estimate(
+    sample: Sample,
+    rows: Integers,
+    codes: Integers,
+    groups: Integers,
+    shape: tuple[int, int],
+    confidence: float = 0.95,
+) -> pd.DataFrame:
+    """A row per group and category: the share of the group's bugs that have the category."""
+    group_count, size = shape
+    cells = groups[rows] * size + codes
+    count = np.bincount(cells, minlength=group_count * size)
+    n = np.repeat(np.bincount(groups, minlength=group_count), size)
+    share, effective = ratio(count, n), n.astype(float)
+    if sample.weighted and sample.n:
+        totals = np.bincount(cells, sample.weights[rows], group_count * size)
+        share = ratio(totals, np.repeat(np.bincount(groups, sample.weights, group_count), size))
+        share[count == n] = 1
+        effective = _effective_sizes(sample, rows, cells, groups, share.reshape(shape)).ravel()
+    low, high = wilson(share, effective, confidence)
+    columns = {"count": count, "share": share, "low": low, "high": high}
+    return pd.DataFrame({**columns, "n": n, "effective_n": effective})
+
+
+def _effective_sizes(
+    sample: Sample, rows: Integers, cells: Integers, groups: Integers, share: Floats
+) -> Floats:
+    """The size of a simple random sample that would estimate each share as precisely.
+
+    The variance is linearised over items. It is not centred within strata: a bug table omits
+    the drawn items that were no bugs, so a stratum's number of bugs is not fixed by design.
+    Kish's size is the ceiling, since a category unseen in a heavy stratum may yet be there.
+    """
+    group_count, size = share.shape
+    units, unit_keys = pd.factorize(sample.items * group_count + groups)
+    unit_weights = np.bincount(units, sample.weights)
+    parts = sparse.csr_array(
+        (sample.weights[rows], (units[rows], cells)), shape=(len(unit_keys), group_count * size)
+    )
+    total = np.bincount(groups, sample.weights, group_count)[:, None]
+    squares = (
+        parts.power(2).sum(axis=0).reshape(share.shape)
+        - 2 * share * (unit_weights @ parts).reshape(share.shape)
+        + share**2 * np.bincount(unit_keys % group_count, unit_weights**2, group_count)[:, None]
+    )
+    spread = share * (1 - share)
+    linearised = ratio(spread * total**2, np.where(spread > 0, np.maximum(squares, 0), 0))
+    kish = ratio(total**2, np.bincount(groups, sample.weights**2, group_count)[:, None])
+    return np.fmin(linearised, kish)
+
+
+def rank_stability(
+    bugs: pd.DataFrame, column: str, *, resamples: int = RESAMPLES, seed: int = 0
+) -> pd.DataFrame:
+    """Each used category's ``rank``, and how it fares when pull requests are resampled.
+
+    ``same_rank`` and ``first`` are the shares of resamples in which the category holds that
+    rank, or the first, with no tie. ``rank_low`` to ``rank_high`` covers 95% of resamples.
+    """
+    labels = read_labels(bugs, column)
+    sample = select(bugs, [labels])
+    sample.require("rank")
+    refuse_huge([labels.categories], most=2000)
+    codes, size = sample.codes(labels), len(labels.categories)
+    counts = np.bincount(codes, minlength=size)
+    used = counts > 0
+    groups = pooled_groups(sample, labels.column)
+    draws = resample(sample, codes, size, groups, resamples, seed)[:, used]
+    rank = ranks(np.bincount(codes, sample.weights, size)[used], "min").astype(int)
+    best, worst = ranks(draws, "min"), ranks(draws, "max")
+    table = pd.DataFrame(
+        {
+            "count": counts[used],
+            "rank": rank,
+            "same_rank": ((best == rank) & (worst == rank)).mean(axis=0),
+            "first": (worst == 1).mean(axis=0),
+            "rank_low": np.quantile(best, 0.025, axis=0, method="lower").astype(int),
+            "rank_high": np.quantile(worst, 0.975, axis=0, method="higher").astype(int),
+        },
+        labels.categories[used],
+    )
+    within = "project" if groups.min() < groups.max() else ""
+    notes = [f"Ranks come from {describe(sample, resamples, within)}; a tie is a lost rank."]
+    if sample.n < 20:
+        notes.append("With so few bugs, resampling overstates how stable a rank is.")
+    return sample.result(table.sort_values("rank", kind="stable"), "ranks", notes)

@@ -1,0 +1,77 @@
+"""The small statistical formulas that several analyses share."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special, stats
+
+from bugstudy.errors import InputError
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+
+ALPHA = 0.05
+
+
+def critical_z(confidence: float) -> float:
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence is {confidence}; give a fraction such as 0.95.")
+    return float(special.ndtri(0.5 + confidence / 2))
+
+
+def two_sided_p(z: ArrayLike) -> Floats:
+    return np.asarray(2 * special.ndtr(-np.abs(z)))
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """``top / bottom``, and NaN where ``bottom`` is 0."""
+    divisor = np.asarray(bottom, dtype=float)
+    return np.asarray(top, dtype=float) / np.where(divisor == 0, np.nan, divisor)
+
+
+def wilson(share: ArrayLike, n: ArrayLike, confidence: float = 0.95) -> tuple[Floats, Floats]:
+    """Wilson's score interval for a share. ``n`` may be an effective, fractional size."""
+    p = np.asarray(share, dtype=float)
+    pull = ratio(critical_z(confidence) ** 2, n)
+    centre = (p + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * np.maximum(p * (1 - p), 0) + pull**2 / 4) / (1 + pull)
+    low = np.where(p == 0, 0 * pull, np.clip(centre - half, 0, p))
+    high = np.where(p == 1, 1 + 0 * pull, np.clip(centre + half, p, 1))
+    return low, high
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """Holm's step-down correction over all given p-values. NaN stays, and counts as no test."""
+    p = np.asarray(p_values, dtype=float)
+    flat = p.ravel()
+    order = np.argsort(flat)[: np.count_nonzero(~np.isnan(flat))]
+    adjusted = np.full(flat.shape, np.nan)
+    steps = flat[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    return adjusted.reshape(p.shape)
+
+
+def ranks(totals: ArrayLike, method: str = "average") -> Floats:
+    """Ranks along the last axis, 1 for the largest."""
+    # Sums of the same weights in another order differ in their last bits, yet are ties.
+    values = np.asarray(totals, dtype=float)
+    shares = np.nan_to_num(ratio(values, np.abs(values).sum(axis=-1, keepdims=True)))
+    return np.asarray(stats.rankdata(-shares.round(11), method=method, axis=-1), dtype=float)
+
+
+def correlation(a: Floats, b: Floats) -> Floats:
+    """Pearson's r along the last axis; NaN where a side is constant."""
+    a, b = (side - side.mean(axis=-1, keepdims=True) for side in (a, b))
+    return ratio((a * b).sum(axis=-1), np.sqrt((a * a).sum(axis=-1) * (b * b).sum(axis=-1)))
+
+
+def spearman(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Spearman's rho along the last axis, with average ranks for ties."""
+    return correlation(ranks(a), ranks(b))
+
+
+def jensen_shannon(a: ArrayLike, b: ArrayLike) -> float:
+    """The base-2 distance between two sets of counts: 0 if alike, 1 if they share no category."""
+    p, q = (ratio(side, np.sum(np.asarray(side))) for side in (a, b))
+    middle = (p + q) / 2
+    nats = (special.rel_entr(p, middle) + special.rel_entr(q, middle)).sum() / 2
+    return float(np.sqrt(np.maximum(nats, 0) / np.log(2)))

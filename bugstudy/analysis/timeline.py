@@ -1,0 +1,120 @@
+"""How the shares of a column's categories move over time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
+
+from bugstudy.analysis.columns import find_column, read_labels
+from bugstudy.analysis.counts import refuse_huge
+from bugstudy.analysis.results import Composite, TooLittleData
+from bugstudy.analysis.sample import Sample, select
+from bugstudy.analysis.shares import estimate, interval_note
+from bugstudy.analysis.stats import Floats, Integers, holm, ratio, two_sided_p
+from bugstudy.errors import InputError
+
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_MOST_PERIODS = 12
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Trend(Composite):
+    n: int
+    #: For each period that has bugs, and each category: ``count``, ``share`` and its interval.
+    shares: pd.DataFrame
+    #: For each category: the ``slope`` of its share per year within projects, and its test.
+    slopes: pd.DataFrame
+    provenance: str
+    notes: list[str]
+
+    def _shown(self) -> tuple[str, pd.DataFrame]:
+        return "Change in each category's share per year:", self.slopes
+
+
+def trend(bugs: pd.DataFrame, column: str, *, period: str | None = None) -> Trend:
+    """Shares by ``month``, ``quarter`` or ``year``, and a test of each for a linear trend.
+
+    The test compares bugs of one project only, so that a project which enters or leaves the
+    data makes no trend. It uses the dates themselves, whatever the period.
+    """
+    if period is not None and period not in _MONTHS:
+        raise InputError(f"period is {period!r}; use month, quarter or year.")
+    labels, dates = read_labels(bugs, column), _dates(bugs)
+    sample = select(bugs, [labels], present={"date": ~np.isnat(dates)})
+    sample.require("follow over time")
+    days = dates[sample.kept].astype("datetime64[D]")
+    if days.min() == days.max():
+        raise TooLittleData(f"A trend needs several dates, and these bugs all have {days[0]}.")
+    all_codes = sample.codes(labels)
+    used = np.bincount(all_codes, minlength=len(labels.categories)) > 0
+    categories, codes = labels.categories[used], (np.cumsum(used) - 1)[all_codes]
+    periods, groups = _periods(days, period)
+    refuse_huge([periods, categories])
+    shares = estimate(sample, np.arange(sample.n), codes, groups, (len(periods), len(categories)))
+    shares.index = pd.MultiIndex.from_product([periods, categories])
+
+    projects = np.zeros(sample.n, dtype=np.intp)
+    if "project" in bugs:
+        projects = np.unique(sample.codes(read_labels(bugs, "project")), return_inverse=True)[1]
+    years = (days - days.min()).astype(float) / 365.25
+    slopes = _slopes(sample, years, codes, len(categories), projects).set_axis(categories)
+    notes = ["Dates are those of the fixes, not of when the bugs came in."]
+    if projects.any():
+        notes.append("Slopes are within projects; shares per period pool them as they come.")
+    return Trend(
+        n=sample.n,
+        shares=sample.result(shares, "periods", [interval_note(sample)]),
+        slopes=sample.result(slopes, "slopes", notes),
+        provenance=sample.provenance,
+        notes=[*sample.notes, *notes],
+    )
+
+
+def _dates(bugs: pd.DataFrame) -> np.ndarray:
+    dates = bugs[find_column(bugs, "date")]
+    if not is_datetime64_any_dtype(dates):
+        text = dates.astype("str")
+        parsed = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+        if (unread := parsed.isna() & text.notna()).any():
+            raise InputError(f"The date {text[unread].iloc[0]!r} is not written as YYYY-MM-DD.")
+        dates = parsed
+    return (dates.dt.tz_convert(None) if dates.dt.tz else dates).to_numpy()
+
+
+def _periods(days: np.ndarray, period: str | None) -> tuple[pd.Index, Integers]:
+    months = days.astype("datetime64[M]").astype(int)
+    if period is None:
+        span = np.ptp(months)
+        period = next((p for p, size in _MONTHS.items() if span < _MOST_PERIODS * size), "year")
+    groups, ordinals = pd.factorize(months // _MONTHS[period], sort=True)
+    return pd.PeriodIndex.from_ordinals(ordinals, freq=period[0].upper()).rename("period"), groups
+
+
+def _slopes(
+    sample: Sample, years: Floats, codes: Integers, size: int, projects: Integers
+) -> pd.DataFrame:
+    """Mantel's stratified test of trend, with the slope of the matching linear fit."""
+    weights, n = sample.weights, np.bincount(projects)
+    totals = np.bincount(projects, weights)
+    centred = (years - (np.bincount(projects, weights * years) / totals)[projects]).round(12)
+    shares = np.bincount(projects * size + codes, weights, len(n) * size).reshape(-1, size)
+    shares = shares / totals[:, None]
+    pull = weights * centred
+    score = np.bincount(codes, pull, size)
+    spread = np.bincount(projects, pull**2) * n / np.maximum(n - 1, 1)
+    variance = spread @ (shares * (1 - shares)).round(15)
+    if sample.weighted:
+        residuals = (pull * ((codes == code) - shares[projects, code]) for code in range(size))
+        over_items = [(np.bincount(sample.items, each) ** 2).sum() for each in residuals]
+        variance = np.maximum(variance, over_items)
+    z = ratio(score, np.sqrt(variance))
+    return pd.DataFrame(
+        {
+            "count": np.bincount(codes, minlength=size),
+            "slope": ratio(score, pull @ centred),
+            "z": z,
+            "p_value": two_sided_p(z),
+            "p_holm": holm(two_sided_p(z)),
+        }
+    )
