@@ -1,0 +1,80 @@
+"""The classifier as one rater may use it: never on their blind items, nor trained on them."""
+
+import threading
+from collections.abc import Collection
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+
+from bugstudy.errors import InputError
+from bugstudy.labels.desk import Desk
+from bugstudy.store.models import Item
+from bugstudy.study import Study
+
+if TYPE_CHECKING:
+    from bugstudy.suggest import Adviser, Suggestions
+
+ORDERS = ("uncertainty", "bug")
+
+
+class Advice:
+    def __init__(
+        self, study: Study, desk: Desk, rater: str, data: str | PathLike[str] | None
+    ) -> None:
+        self._study, self._desk, self._rater, self._data = study, desk, rater, data
+        self._orders: dict[tuple[str | None, str], list[int]] = {}
+        self._ordering = threading.Lock()
+
+    @cached_property
+    def _adviser(self) -> "Adviser":
+        # Not before it is needed: a blind round never loads scikit-learn.
+        from bugstudy.suggest import Adviser
+
+        return Adviser(self._study, data=self._data)
+
+    def _refs(self, item_ids: Collection[int]) -> dict[str, int]:
+        ids, refs = list(item_ids), {}
+        with self._study._store.read() as session:
+            for start in range(0, len(ids), 5000):
+                query = select(Item.ref, Item.id).where(Item.id.in_(ids[start : start + 5000]))
+                refs.update(dict(session.execute(query)))
+        return refs
+
+    def suggest(self, ref: str) -> "Suggestions":
+        # A precedent shows an item's labels, so none may be an item that the rater labels blind.
+        blind = set(self._refs(self._desk.blind_items(self._rater)))
+        return self._adviser.suggest(ref, exclude=blind, wait=False)
+
+    def next_item(self, round: str | None, by: str, after: int | None, anew: bool) -> int | None:
+        """The next item in the classifier's order, which stands until it is asked for anew."""
+        check_order(self._desk, round, by)
+        with self._ordering:
+            if anew or (round, by) not in self._orders:
+                self._orders[round, by] = self._order(round, by)
+            waiting = self._orders[round, by]
+            start = waiting.index(after) + 1 if after in waiting else 0
+            for item_id in waiting[start:] + waiting[:start]:
+                if item_id != after and self._desk.current(self._rater, item_id).state == "todo":
+                    return item_id
+        return self._desk.next_item(self._rater, round, after=after)
+
+    def _order(self, round: str | None, by: str) -> list[int]:
+        # A place in the order is a hint too, so blind items get none and come last.
+        blind = self._desk.blind_items(self._rater)
+        todo = {entry.item_id for entry in self._desk.queue(self._rater, round, state="todo")}
+        ids = self._refs(todo - blind)
+        if not ids:
+            return []
+        ordered = self._adviser.order(list(ids), by=by, exclude=set(self._refs(blind)))
+        return [ids[ref] for ref in ordered]
+
+
+def check_order(desk: Desk, round: str | None, by: str) -> None:
+    if by not in ORDERS:
+        raise InputError(f"The queue can be ordered by {' or '.join(ORDERS)}, not by {by!r}.")
+    if any(each.name == round and each.blind for each in desk.rounds()):
+        raise InputError(
+            f"Round {round!r} is blind, so the classifier may not order it. Leave the order out."
+        )

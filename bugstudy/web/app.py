@@ -1,0 +1,85 @@
+"""The Flask application: its pages, its template filters, and how errors reach the rater."""
+
+import mimetypes
+
+from flask import Flask, render_template, request
+from markupsafe import Markup
+from werkzeug.exceptions import Gone, HTTPException
+from werkzeug.routing import IntegerConverter
+
+from bugstudy.errors import BugstudyError, InputError
+from bugstudy.labels.desk import Conflict
+from bugstudy.web import agreement, evidence, guard, labelling, rulings
+from bugstudy.web.render.code import escape
+from bugstudy.web.render.markdown import render_markdown, web_address
+from bugstudy.web.sitting import Json, Sitting, sitting
+
+_PAGES = {"/": "label", "/rulings": "rulings", "/agreement": "agreement"}
+
+
+class _ItemId(IntegerConverter):
+    regex = r"[0-9]{1,18}"
+
+
+def create_app(here: Sitting) -> Flask:
+    # Windows' registry often calls scripts plain text, and browsers then refuse to run them.
+    mimetypes.add_type("text/javascript", ".js")
+    app = Flask(__name__)
+    app.extensions["bugstudy"] = here
+    app.config["MAX_CONTENT_LENGTH"] = 2**20
+    app.url_map.converters["id"] = _ItemId
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(
+        markdown=lambda text, repo: Markup(render_markdown(text, repo=repo or "")),
+        visible=lambda text: Markup(escape(text or "")),
+        web_address=web_address,
+        count_of=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
+    )
+    guard.protect(app)
+    app.before_request(_refuse_stale_tabs)
+    for path, page in _PAGES.items():
+        app.add_url_rule(path, f"{page}_page", _page, defaults={"page": page})
+    for module in (evidence, labelling, rulings, agreement):
+        app.register_blueprint(module.routes)
+    app.register_error_handler(Conflict, _conflict)
+    app.register_error_handler(BugstudyError, _failure)
+    app.register_error_handler(HTTPException, _refusal)
+    return app
+
+
+def _page(page: str) -> str:
+    here = sitting()
+    settings = {
+        "key": here.key,
+        "rater": here.rater,
+        "study": here.study.path.name,
+        "round": here.round,
+        "order": here.order or "",
+        "suggestions": here.advice is not None,
+    }
+    return render_template(f"{page}.html", page=page, settings=settings)
+
+
+def _refuse_stale_tabs() -> None:
+    """A tab left open must not save under another's name once the port has changed hands."""
+    if request.path.startswith("/api/") and request.headers[guard.PAGE_HEADER] != sitting().key:
+        raise Gone(
+            "This address now serves another rater or study. Start your own page here again, "
+            "or reload to use theirs."
+        )
+
+
+def _conflict(error: Conflict) -> tuple[Json, int]:
+    standing = error.standing
+    now = f"It now reads: {standing.verdict}." if standing.verdict else ""
+    return {"error": f"{error} {now}".strip(), "version": standing.version}, 409
+
+
+def _failure(error: BugstudyError) -> tuple[Json, int]:
+    return {"error": str(error)}, 400 if isinstance(error, InputError) else 503
+
+
+def _refusal(error: HTTPException) -> tuple[Json, int]:
+    if error.code == 500:
+        return {"error": "The server failed. Its terminal shows why."}, 500
+    return {"error": error.description}, error.code or 500

@@ -1,0 +1,70 @@
+"""An item's changed files in the order in which a rater reads them, cut into slices."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from bugstudy.store.records import FileRecord
+from bugstudy.web.render.diff import parse_patch, render_rows
+
+SLICE_ROWS = 200
+#: About two screens come with the item. The page asks for the rest as it scrolls near.
+_ROWS_AT_ONCE = 120
+_MOST_OPEN_FILES = 40
+
+# In the order of precedence. Whatever fits none is source code.
+_ROLES = {
+    "generated": re.compile(r"\.(lock|min\.js|pb\.(h|cc)|svg|ipynb|prototxt|pbtxt)$|_pb2\.py$"),
+    "test": re.compile(
+        r"(^|/)((unit_?)?tests?|testdata|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$"
+        r"|([_.](unit)?tests?|[a-z]Tests?)\.\w+$"
+    ),
+    "build": re.compile(r"cmake|makefile|dockerfile|jenkinsfile|(^|/)setup\.py$|\.ya?ml$", re.I),
+    "docs": re.compile(r"(^|/)docs?/|\.(md|rst)$"),
+}
+_READING_ORDER = ("source", "build", "docs", "test", "generated")
+
+
+@dataclass(frozen=True)
+class Slice:
+    start: int
+    rows: int
+    html: Markup | None
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    record: FileRecord
+    role: str
+    open: bool
+    slices: list[Slice]
+
+
+def role_of(path: str) -> str:
+    return next((role for role, sign in _ROLES.items() if sign.search(path)), "source")
+
+
+def render_slice(file: FileRecord, start: int) -> Markup:
+    return Markup(render_rows(parse_patch(file.patch or "")[start : start + SLICE_ROWS], file.path))
+
+
+def changed_files(files: Sequence[FileRecord]) -> list[ChangedFile]:
+    """Source first. Tests and generated files are folded, unless there is nothing else."""
+    roles = {file.path: role_of(file.path) for file in files}
+    ordered = sorted(files, key=lambda file: _READING_ORDER.index(roles[file.path]))
+    changes, budget = [], _ROWS_AT_ONCE
+    for position, file in enumerate(ordered):
+        role = roles[file.path]
+        wanted = role not in ("test", "generated") or role == roles[ordered[0].path]
+        is_open = wanted and position < _MOST_OPEN_FILES
+        count = len(parse_patch(file.patch or ""))
+        slices = []
+        for start in range(0, count, SLICE_ROWS):
+            rows = min(SLICE_ROWS, count - start)
+            now = is_open and budget > 0
+            slices.append(Slice(start, rows, render_slice(file, start) if now else None))
+            budget -= rows if now else 0
+        changes.append(ChangedFile(file, role, is_open, slices))
+    return changes

@@ -1,0 +1,89 @@
+"""The routes that serve an item's evidence. No label passes through them."""
+
+from dataclasses import dataclass
+
+from flask import Blueprint, render_template, request
+from werkzeug.exceptions import NotFound
+
+from bugstudy.store import reading, references
+from bugstudy.store.records import Evidence, LinkedItem
+from bugstudy.web.changes import changed_files, render_slice
+from bugstudy.web.discussion import discussion_of
+from bugstudy.web.sitting import Json, sitting
+
+routes = Blueprint("evidence", __name__)
+
+_MOST_LINKS_SHOWN_IN_FULL = 5
+# How a link reads from this item, and from its other end. The telling ones come first.
+_RELATIONS = {
+    "closes": ("Closes", "Closed by"),
+    "closed_by": ("Closed by", "Closes"),
+    "backport_of": ("Backport of", "Backported as"),
+    "reverts": ("Reverts", "Reverted by"),
+    "part_of": ("Part of", "Includes"),
+    "mentions": ("Mentions", "Mentioned by"),
+}
+
+
+@dataclass(frozen=True)
+class Linked:
+    relation: str
+    link: LinkedItem
+    item: Evidence | None
+
+    @property
+    def url(self) -> str | None:
+        """An item that was not mined has no address of its own."""
+        reference = references.try_parse(self.link.ref)
+        if self.link.url or not (reference and reference.number):
+            return self.link.url
+        return f"https://github.com/{reference.repo}/issues/{reference.number}"
+
+
+def _linked(item: Evidence) -> list[Linked]:
+    kinds = list(_RELATIONS)
+    links = sorted(item.links, key=lambda link: [*kinds, link.kind].index(link.kind))
+    linked: dict[str, Linked] = {}
+    room = _MOST_LINKS_SHOWN_IN_FULL
+    for link in links:
+        if link.ref not in linked:
+            in_full = link.item_id is not None and room > 0
+            room -= in_full
+            other = sitting().study.show(link.ref, patches=False) if in_full else None
+            relation = _RELATIONS.get(link.kind, _RELATIONS["mentions"])[link.incoming]
+            linked[link.ref] = Linked(relation, link, other)
+    return list(linked.values())
+
+
+def _commit_messages(item: Evidence) -> list[str]:
+    """Those that say more than the title and the description do."""
+    told = " ".join(f"{item.title} (#{item.number}) {item.body}".split())
+    messages = dict.fromkeys(commit.message.strip() for commit in item.commits)
+    return [
+        message
+        for message in messages
+        if any(" ".join(line.split()) not in told for line in message.splitlines())
+    ]
+
+
+@routes.get("/api/items/<id:item_id>/evidence")
+def evidence(item_id: int) -> Json:
+    item = sitting().study.show(sitting().heading(item_id).ref)
+    html = render_template(
+        "parts/item.html",
+        item=item,
+        discussion_of=discussion_of,
+        linked=_linked(item),
+        messages=_commit_messages(item),
+        files=changed_files(item.files),
+    )
+    return {"html": html}
+
+
+@routes.get("/api/items/<id:item_id>/diff")
+def diff(item_id: int) -> Json:
+    with sitting().study._store.read() as session:
+        files = {file.path: file for file in reading.files_of(session, item_id)}
+    if request.args["path"] not in files:
+        raise NotFound("The item no longer has this file. Reload the page.")
+    return {"html": render_slice(files[request.args["path"]], request.args.get("start", 0, int))}

@@ -1,0 +1,187 @@
+"""The routes of the labelling page: the queue, the rater's own verdicts, and suggestions."""
+
+from dataclasses import asdict
+
+from flask import Blueprint, render_template
+from werkzeug.exceptions import Forbidden
+
+from bugstudy.errors import BugstudyError
+from bugstudy.labels.desk import Standing
+from bugstudy.labels.verdicts import NOT_A_BUG_REASONS
+from bugstudy.web.comparison import compare
+from bugstudy.web.sitting import MOST_LISTED, Json, fields, id_argument, sitting, text_field
+
+routes = Blueprint("labelling", __name__)
+
+_MOST_HINTS = 3
+_SMALLEST_HINT = 0.05
+
+
+def _round() -> str | None:
+    return text_field("round") or None
+
+
+def _next_item(after: int | None, *, reorder: bool = False) -> int | None:
+    here = sitting()
+    if here.advice and (order := text_field("order")):
+        return here.advice.next_item(_round(), order, after, reorder)
+    return here.desk.next_item(here.rater, _round(), after=after)
+
+
+def _notice(standing: Standing) -> Json:
+    if standing.rivals:
+        rivals = "; ".join(map(str, standing.rivals))
+        text = f"Merged files gave you differing verdicts: {rivals}. Save one to settle it."
+        return {"notice": text, "warning": True}
+    if standing.outdated:
+        text = f"The taxonomy has changed since you chose {standing.verdict}. Look again."
+        return {"notice": text, "warning": True}
+    return {
+        "notice": {"done": "You have labelled this item.", "skipped": "You skipped this item."}.get(
+            standing.state
+        )
+    }
+
+
+def _feedback(item_id: int, standing: Standing) -> str | None:
+    here = sitting()
+    reference = here.desk.feedback(here.rater, item_id)
+    if reference is None or standing.verdict is None:
+        return None
+    rows = compare({"yours": standing.verdict, "reference": reference}, here.desk.taxonomy())
+    return render_template("parts/feedback.html", rows=rows)
+
+
+def _turn(item_id: int) -> Json:
+    """All that the page needs about an item, but for its evidence."""
+    here = sitting()
+    heading, standing = here.heading(item_id), here.desk.current(here.rater, item_id)
+    history = here.desk.history(here.rater, item_id)
+    return {
+        **heading._asdict(),
+        **_notice(standing),
+        "taxonomy": here.desk.taxonomy_version(),
+        "blind": here.desk.is_blind(here.rater, item_id),
+        "state": standing.state,
+        "version": standing.version,
+        "verdict": standing.verdict and standing.verdict.to_json(),
+        "history": render_template("parts/history.html", records=history) if history else "",
+        "feedback": _feedback(item_id, standing),
+        "upcoming": _next_item(item_id),
+    }
+
+
+def _screen(item_id: int | None, **more: object) -> Json:
+    here = sitting()
+    progress = asdict(here.desk.progress(here.rater, _round()))
+    return {"turn": None if item_id is None else _turn(item_id), "progress": progress, **more}
+
+
+@routes.get("/api/rounds")
+def rounds() -> Json:
+    here = sitting()
+    listed = []
+    for each in here.desk.rounds(here.rater):
+        progress = here.desk.progress(here.rater, each.name)
+        listed.append(
+            {"name": each.name, "blind": each.blind, "todo": progress.total - progress.done}
+        )
+    unfinished = [each for each in listed if each["todo"]]
+    start = unfinished[:1] or listed[-1:]
+    return {"rounds": listed, "first": start[0]["name"] if start else ""}
+
+
+@routes.get("/api/taxonomy")
+def taxonomy() -> Json:
+    project, dimensions = text_field("project"), []
+    for dimension in sitting().desk.taxonomy().dimensions:
+        offered = dimension.for_project(project) if project else dimension.categories
+        if offered:
+            own = {"title": dimension.title or dimension.key, "categories": tuple(offered)}
+            dimensions.append(dimension.model_copy(update=own).model_dump(mode="json"))
+    reasons = [{"name": name, "definition": text} for name, text in NOT_A_BUG_REASONS.items()]
+    return {"dimensions": dimensions, "reasons": reasons}
+
+
+@routes.get("/api/turn")
+def turn() -> Json:
+    item_id = sitting().asked_item()
+    if item_id is None:
+        item_id = _next_item(id_argument("after"), reorder=bool(text_field("reorder")))
+    return _screen(item_id)
+
+
+@routes.post("/api/items/<id:item_id>/verdict")
+def save(item_id: int) -> Json:
+    here = sitting()
+    standing = here.desk.save(
+        here.rater,
+        item_id,
+        fields().get("verdict", {}),
+        based_on=text_field("based_on"),
+        token=text_field("token") or None,
+    )
+    in_training = here.desk.feedback(here.rater, item_id) is not None
+    return _screen(item_id if in_training else _next_item(item_id), version=standing.version)
+
+
+@routes.post("/api/items/<id:item_id>/skip")
+def skip(item_id: int) -> Json:
+    here = sitting()
+    here.desk.skip(here.rater, item_id)
+    return _screen(_next_item(item_id))
+
+
+@routes.post("/api/items/<id:item_id>/undo")
+def undo(item_id: int) -> Json:
+    here = sitting()
+    before = here.desk.current(here.rater, item_id)
+    if fields().get("skipped") and before.state != "skipped":
+        return _screen(item_id, version=before.version)
+    based_on = before.version if fields().get("skipped") else text_field("based_on")
+    after = here.desk.undo(
+        here.rater, item_id, based_on=based_on, token=text_field("token") or None
+    )
+    return _screen(
+        item_id, version=after.version, undone=before.verdict and before.verdict.to_json()
+    )
+
+
+@routes.get("/api/search")
+def search() -> Json:
+    here, text = sitting(), text_field("text")
+    if text:
+        found = here.search(text)
+        caption = "In the whole study" if found else "Nothing in the study matches."
+    else:
+        recent = [record.item_id for record in here.desk.history(here.rater, limit=10)]
+        queued = [e.item_id for e in here.desk.queue(here.rater, _round(), limit=MOST_LISTED)]
+        found = here.headings(list(dict.fromkeys(recent + queued)))
+        caption = "Your latest items, then this queue" if recent else "This queue"
+    if len(found) == MOST_LISTED:
+        caption += f": the first {MOST_LISTED}. Type to narrow them down."
+    items = []
+    for heading in found:
+        state = here.desk.current(here.rater, heading.id).state
+        shown = {"done": "labelled", "skipped": "skipped"}.get(state)
+        items.append({**heading._asdict(), "state": shown, "done": state == "done"})
+    return {"caption": caption, "items": items}
+
+
+@routes.post("/api/items/<id:item_id>/suggestions")
+def suggestions(item_id: int) -> Json:
+    here = sitting()
+    if here.advice is None or here.desk.is_blind(here.rater, item_id):
+        raise Forbidden("No suggestions are given for this item.")
+    try:
+        advice = here.advice.suggest(here.heading(item_id).ref)
+    except BugstudyError as error:
+        return {"html": render_template("parts/suggestions.html", trouble=str(error)), "hints": {}}
+    hints = {
+        each.dimension: {name: p for name, p in each.ranked[:_MOST_HINTS] if p >= _SMALLEST_HINT}
+        for each in advice.dimensions
+    }
+    # Recorded first: if that fails, as it does for an item just drawn blind, nothing is sent.
+    shown = {"ranked": hints, "precedents": [each.item for each in advice.precedents]}
+    here.desk.record_suggestion(here.rater, item_id, shown)
+    return {"html": render_template("parts/suggestions.html", advice=advice), "hints": hints}

@@ -1,0 +1,1 @@
+"""Mined text as safe HTML: Markdown, tracebacks, code and diffs."""

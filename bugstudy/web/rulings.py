@@ -1,0 +1,114 @@
+"""The routes of the rulings page."""
+
+from flask import Blueprint, render_template
+from werkzeug.exceptions import NotFound
+
+from bugstudy.labels.desk import Conflict, Dispute
+from bugstudy.web.comparison import agreed_part, compare
+from bugstudy.web.sitting import Json, fields, id_argument, sitting, text_field
+
+routes = Blueprint("rulings", __name__)
+
+
+def _withheld() -> set[int]:
+    """The items of the judge's own unfinished blind rounds.
+
+    Even those that they have labelled: a colleague's verdicts would sway the remaining ones.
+    """
+    here = sitting()
+    return {
+        entry.item_id
+        for each in here.desk.rounds(here.rater)
+        if not here.desk.may_see_agreement(here.rater, each.name)
+        for entry in here.desk.queue(here.rater, each.name)
+    }
+
+
+def _disputes(withheld: set[int]) -> list[Dispute]:
+    here = sitting()
+    disputes = here.desk.disputes(judge=here.rater, ruled=True)
+    return [dispute for dispute in disputes if dispute.item_id not in withheld]
+
+
+def _find(disputes: list[Dispute], item_id: int) -> Dispute:
+    for dispute in disputes:
+        if dispute.item_id == item_id:
+            return dispute
+    raise NotFound("This item is not in dispute, or is in a blind round that you have to finish.")
+
+
+def _next_open(disputes: list[Dispute], after: int | None) -> Dispute | None:
+    start = next((at + 1 for at, each in enumerate(disputes) if each.item_id == after), 0)
+    return next((each for each in disputes[start:] + disputes[:start] if each.open), None)
+
+
+def _turn(dispute: Dispute, upcoming: Dispute | None) -> Json:
+    here = sitting()
+    taxonomy, ruling = here.desk.taxonomy(), dispute.ruling
+    start = (ruling and ruling.verdict) or agreed_part(dispute.verdicts, taxonomy)
+    rows = compare(dispute.verdicts, taxonomy)
+    return {
+        **here.heading(dispute.item_id)._asdict(),
+        "taxonomy": here.desk.taxonomy_version(),
+        "version": dispute.version,
+        "verdict": start.to_json(),
+        "reason": ruling.reason if ruling else "",
+        "raters": [{"name": name, "verdict": v.to_json()} for name, v in dispute.verdicts.items()],
+        "comparison": render_template(
+            "parts/dispute.html",
+            dispute=dispute,
+            rows=rows,
+            models={rater.name for rater in here.desk.raters() if rater.kind == "model"},
+        ),
+        "upcoming": upcoming and upcoming.item_id,
+    }
+
+
+def _screen(item_id: int | None, after: int | None) -> Json:
+    withheld = _withheld()
+    disputes = _disputes(withheld)
+    dispute = _next_open(disputes, after) if item_id is None else _find(disputes, item_id)
+    done = sum(not each.open for each in disputes)
+    return {
+        "turn": dispute and _turn(dispute, _next_open(disputes, dispute.item_id)),
+        "progress": {"done": done, "total": len(disputes), "withheld": bool(withheld)},
+    }
+
+
+@routes.get("/api/disputes/turn")
+def turn() -> Json:
+    return _screen(sitting().asked_item(), id_argument("after"))
+
+
+@routes.get("/api/disputes")
+def search() -> Json:
+    here, text = sitting(), text_field("text")
+    disputes = {dispute.item_id: dispute for dispute in _disputes(_withheld())}
+    ids = sorted(disputes, key=lambda item_id: not disputes[item_id].open)
+    items = []
+    for heading in here.search(text, among=ids) if text else here.headings(ids):
+        is_open = disputes[heading.id].open
+        state = "open" if is_open else "ruled"
+        items.append({**heading._asdict(), "state": state, "done": not is_open})
+    return {"caption": "Disputes" if items else "No dispute matches.", "items": items}
+
+
+@routes.post("/api/disputes/<id:item_id>/ruling")
+def rule(item_id: int) -> tuple[Json, int]:
+    here = sitting()
+    dispute = _find(_disputes(_withheld()), item_id)
+    try:
+        standing = here.desk.rule(
+            here.rater,
+            item_id,
+            fields().get("verdict", {}),
+            reason=text_field("reason"),
+            based_on=text_field("based_on"),
+            token=text_field("token") or None,
+        )
+    except Conflict as error:
+        now = [f"{rater}: {verdict}." for rater, verdict in dispute.verdicts.items()]
+        if ruling := dispute.ruling:
+            now.append(f"{ruling.rater} ruled {ruling.verdict}: {ruling.reason}")
+        return {"error": " ".join([str(error), *now]), "version": dispute.version}, 409
+    return {**_screen(None, item_id), "version": standing.version}, 200

@@ -1,0 +1,75 @@
+// Definitions, examples and tie-break rules: under the form, and all together in the codebook.
+
+import { $, el, fill } from "./dom.js";
+
+function entry({ name, definition, example, subcategories = [] }, { deep = false } = {}) {
+  return el(
+    "div.entry",
+    {},
+    el("b", {}, name),
+    ` ${definition ?? ""} `,
+    example && el("span.example", {}, `Example: ${example}`),
+    deep && subcategories.map((subcategory) => entry(subcategory)),
+  );
+}
+
+function rules(list, source) {
+  if (!list.length) return null;
+  return el(
+    "div.rules",
+    {},
+    el("h3.eyebrow", {}, "When several fit"),
+    el("ol", {}, list.map(({ text }) => el("li", {}, text))),
+    source && el("p.faint", {}, source),
+  );
+}
+
+let explained = [];
+
+/** Explain one option with the rules that name it, or else the whole step. */
+export function explain(step, option) {
+  if (explained[0] === step.options && explained[1] === option) return;
+  explained = [step.options, option];
+  const about = ({ categories }) => categories.includes(option.name);
+  const content = option
+    ? [entry(option), rules(step.rules.filter(about))]
+    : [
+        step.question && el("p.question", {}, step.question),
+        step.options.map((each) => entry(each)),
+        !step.nested && rules(step.rules, step.rules_source),
+      ];
+  fill($("#definitions"), content).scrollTop = 0;
+  $("#guide").classList.toggle("pointing", Boolean(option));
+}
+
+export function showTab(name) {
+  $("#guide").dataset.tab = name;
+  for (const tab of document.querySelectorAll("#guide [role=tab]")) {
+    tab.setAttribute("aria-selected", tab.dataset.tab === name);
+  }
+}
+
+export function nextTab() {
+  const names = [...document.querySelectorAll("#guide [role=tab]:not([hidden])")].map(
+    (tab) => tab.dataset.tab,
+  );
+  showTab(names[(names.indexOf($("#guide").dataset.tab) + 1) % names.length]);
+}
+
+export function openCodebook({ dimensions, reasons }, column) {
+  const all = [...dimensions, { key: "not_a_bug", title: "Not a bug", categories: reasons, rules: [] }];
+  const sections = all.map((dimension) =>
+    el(
+      "section",
+      {},
+      el("h2", {}, dimension.title),
+      dimension.question && el("p.question", {}, dimension.question),
+      el("div.entries", {}, dimension.categories.map((each) => entry(each, { deep: true }))),
+      rules(dimension.rules, dimension.rules_source),
+    ),
+  );
+  fill($("#codebook .inside"), sections);
+  $("#codebook").showModal();
+  const at = all.findIndex(({ key, subcategory_key }) => column && [key, subcategory_key].includes(column));
+  sections[Math.max(at, 0)].scrollIntoView();
+}

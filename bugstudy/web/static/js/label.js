@@ -1,0 +1,188 @@
+// The labelling page: which item comes next, and saving, skipping and undoing.
+
+import { get, post, query, settings } from "./api.js";
+import { $, button, el, fill, kbd, number } from "./dom.js";
+import { draftOf } from "./draft.js";
+import { showTab } from "./guide.js";
+import { searchDialog } from "./search.js";
+import { thisTab } from "./storage.js";
+import { offerSuggestions } from "./suggestions.js";
+import { Workbench, remember, say, showProgress } from "./workbench.js";
+
+const MOST_UNDONE = 200;
+const queue = { round: "", order: "" };
+let rounds = [];
+
+const search = searchDialog({
+  find: (text) => get("search", { text, round: queue.round }),
+  open: (id) => open({ id }),
+});
+const bench = new Workbench("verdict", {
+  keys: { Enter: save, s: skip, u: undo, "/": search },
+  onEdit: drawSaveButton,
+});
+
+/** After a training verdict the page waits on the item, so that its feedback can be read. */
+const readingFeedback = () => bench.turn?.feedback && !bench.unsaved;
+
+function drawSaveButton() {
+  fill($("#save"), readingFeedback() ? "Next " : "Save ", kbd("↵"));
+}
+
+async function show({ turn, progress }, { replace = false } = {}) {
+  const { done, total, skipped } = progress;
+  const aside = skipped ? ` · ${number(skipped)} skipped` : "";
+  if (turn) await showItem(turn);
+  else await showEnd(progress);
+  showProgress(progress, `${number(done)} of ${number(total)}${aside}`);
+  remember(query({ round: queue.round, order: queue.order || null, item: turn?.ref }), { replace });
+}
+
+async function showItem(turn) {
+  await bench.show(turn);
+  $("#above").innerHTML = turn.feedback ?? "";
+  $("#history").innerHTML = turn.history;
+  $("#guide [data-tab=history]").hidden = !turn.history;
+  if (!turn.history && $("#guide").dataset.tab === "history") showTab("definitions");
+  $("#blind").hidden = !turn.blind;
+  fill($("#standing"), turn.notice && el(`div.notice${turn.warning ? ".warn" : ""}`, {}, turn.notice));
+  drawSaveButton();
+  offerSuggestions(bench);
+}
+
+async function showEnd({ total }) {
+  $("#blind").hidden = true;
+  if (!total) {
+    const cure = "Mine a repository with “bugstudy mine”, draw a round with “bugstudy sample”, or search for an item.";
+    return bench.showNothing("Nothing to label here", cure, button("Search", search));
+  }
+  await loadRounds();
+  const unfinished = rounds.filter(({ todo }) => todo);
+  const agreement = () => location.assign(`/agreement?${query({ round: queue.round })}`);
+  bench.showNothing(
+    queue.round ? `You have finished ${queue.round}` : "You have labelled every candidate",
+    `All ${number(total)} have your verdict.`,
+    unfinished.map(({ name }) => button(`Go on with ${name}`, () => change({ round: name }), ".primary")),
+    button("See the agreement", agreement),
+    button("Look back", search),
+  );
+}
+
+function open(which, options) {
+  return bench.exclusively("The item did not load.", async () =>
+    show(await get("turn", { ...queue, ...which }), options),
+  );
+}
+
+function noteForUndo(step) {
+  thisTab.set("undo", [...(thisTab.get("undo") ?? []), step].slice(-MOST_UNDONE));
+}
+
+function save() {
+  if (!bench.turn || bench.busy) return;
+  const { id, ref } = bench.turn;
+  if (readingFeedback()) return open({ after: id });
+  if (!bench.complete()) return;
+  bench.save(`items/${id}/verdict`, queue, {
+    retry: save,
+    discard: () => open({ id }),
+    async then(answer) {
+      if (thisTab.get("undo")?.at(-1)?.version !== answer.version) noteForUndo({ id, version: answer.version });
+      await show(answer);
+      if (!bench.unsaved) say(`Saved ${ref}`);
+    },
+  });
+}
+
+function skip() {
+  if (!bench.turn) return;
+  const { id, ref, state } = bench.turn;
+  bench.exclusively("Not skipped.", async () => {
+    const answer = await post(`items/${id}/skip`, queue);
+    if (state !== "done") noteForUndo({ id, skipped: true });
+    await show(answer);
+    if (answer.turn?.id === id) say("This is the only item left.");
+    else if (state !== "done" && !bench.unsaved) say(`Skipped ${ref}`);
+  });
+}
+
+/** Take back this tab's last step, or else the verdict on the screen. Its input stays in the form. */
+function undo() {
+  const steps = thisTab.get("undo") ?? [];
+  const step = steps.pop() ?? (bench.turn?.state === "done" && bench.turn);
+  if (!step) return say("Nothing to undo.");
+  const token = crypto.randomUUID();
+  bench.exclusively("Not undone.", async () => {
+    let answer;
+    try {
+      answer = await post(`items/${step.id}/undo`, { ...queue, based_on: step.version, token, skipped: step.skipped });
+    } catch (error) {
+      // What another tab has replaced can never be undone from here; it must not block the rest.
+      if (error.status === 409) thisTab.set("undo", steps);
+      throw error;
+    }
+    // An earlier step on the same item now rests on the version that the undo made.
+    const earlier = steps.findLast(({ id, skipped }) => id === step.id && !skipped);
+    if (earlier) earlier.version = answer.version;
+    thisTab.set("undo", steps);
+    if (answer.undone && !answer.turn.verdict) {
+      bench.keep(step.id, { draft: draftOf(answer.undone), version: answer.version });
+    }
+    await show(answer);
+    say(step.skipped ? "Back at the skipped item." : "Undone.");
+  });
+}
+
+async function loadRounds() {
+  const answer = await get("rounds");
+  rounds = answer.rounds;
+  const options = rounds.map(({ name }) => el("option", { value: name }, name));
+  fill($("#round"), options, el("option", { value: "" }, "All candidates"));
+  drawQueue();
+  return answer.first;
+}
+
+function drawQueue() {
+  const blind = rounds.find(({ name }) => name === queue.round)?.blind;
+  if (blind || !settings.suggestions) queue.order = "";
+  $("#round").value = queue.round;
+  $("#order").value = queue.order;
+  $("#order").hidden = Boolean(blind) || !settings.suggestions;
+}
+
+async function change(choice) {
+  await bench.exclusively("The queue did not change.", async () => {
+    const before = { ...queue };
+    Object.assign(queue, choice);
+    drawQueue();
+    if (queue.order) say("Ordering the queue…");
+    try {
+      await show(await get("turn", { ...queue, reorder: 1 }));
+    } catch (error) {
+      Object.assign(queue, before);
+      throw error;
+    }
+  });
+  drawQueue();
+  $("#reader").focus({ preventScroll: true });
+}
+
+function followAddress() {
+  const address = new URLSearchParams(location.search);
+  return bench.exclusively("The page did not load.", async () => {
+    const first = await loadRounds();
+    queue.round = address.get("round") ?? settings.round ?? first;
+    queue.order = address.get("order") ?? (address.has("round") ? "" : settings.order);
+    drawQueue();
+    await show(await get("turn", { ...queue, item: address.get("item") }), { replace: true });
+  });
+}
+
+$("#save").onclick = save;
+$("#skip").onclick = skip;
+$("#undo").onclick = undo;
+$("#open-search").onclick = search;
+$("#round").onchange = ({ target }) => change({ round: target.value });
+$("#order").onchange = ({ target }) => change({ order: target.value });
+addEventListener("popstate", followAddress);
+followAddress();

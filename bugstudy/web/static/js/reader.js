@@ -1,0 +1,76 @@
+// The evidence pane: fetching an item ahead of time, and a long diff as it scrolls into view.
+
+import { get } from "./api.js";
+import { $, button, el, fill } from "./dom.js";
+
+const MOST_KEPT = 6;
+const reader = $("#reader");
+const fetched = new Map();
+
+/** An item's evidence, which holds no labels and so can be fetched before it is wanted. */
+export function evidence(id) {
+  if (!fetched.has(id)) {
+    const answer = get(`items/${id}/evidence`);
+    answer.catch(() => fetched.delete(id));
+    fetched.set(id, answer);
+    if (fetched.size > MOST_KEPT) fetched.delete(fetched.keys().next().value);
+  }
+  return fetched.get(id);
+}
+
+const nearby = new IntersectionObserver(
+  (entries) => entries.filter((each) => each.isIntersecting).forEach(({ target }) => load(target)),
+  { root: reader, rootMargin: "1200px 0px" },
+);
+
+async function load(slice) {
+  nearby.unobserve(slice);
+  const { src, path, start } = slice.dataset;
+  try {
+    slice.innerHTML = (await get(src, { path, start })).html;
+    delete slice.dataset.src;
+  } catch (error) {
+    const retry = button("Try again", () => load(slice));
+    fill(slice, el("div.notice.bad", {}, el("p", {}, error.message), retry));
+  }
+}
+
+/** `html` comes from the server's templates, which escape all mined text. */
+export function showEvidence(html) {
+  nearby.disconnect();
+  $("#evidence").innerHTML = html;
+  for (const slice of reader.querySelectorAll(".slice")) {
+    slice.style.setProperty("--rows", slice.dataset.rows);
+    if (slice.dataset.src) nearby.observe(slice);
+  }
+  $(".to-diff", reader)?.addEventListener("click", toChangesAndBack);
+  reader.scrollTop = 0;
+  reader.focus({ preventScroll: true });
+}
+
+export function showMessage(title, text, ...actions) {
+  nearby.disconnect();
+  fill($("#evidence"), el("div.empty", {}, el("h1", {}, title), el("p", {}, text), actions));
+  reader.focus();
+}
+
+function toChangesAndBack() {
+  const changes = $(".changes", reader);
+  if (!changes) return;
+  const before = reader.scrollTop;
+  changes.scrollIntoView();
+  if (reader.scrollTop === before) reader.scrollTop = 0;
+}
+
+function unfoldAll() {
+  const folds = [...reader.querySelectorAll("details")];
+  const open = folds.some((fold) => !fold.open);
+  for (const fold of folds) fold.open = open || fold.hasAttribute("data-open");
+}
+
+export const readerKeys = {
+  j: () => reader.scrollBy(0, reader.clientHeight / 4),
+  k: () => reader.scrollBy(0, -reader.clientHeight / 4),
+  d: toChangesAndBack,
+  D: unfoldAll,
+};
