@@ -23,7 +23,7 @@ Command = Callable[..., None]
 
 _MANY = list[str] | None
 _PANEL = {
-    "sheet": (str | None, "NAME", "The sheet of a workbook, or the list within a JSON file."),
+    "sheet": (_MANY, "NAME", "The sheet to read (default: the likeliest). Repeat to join several."),
     "where": (_MANY, "COL=VALUE", "Keep only these rows; COL!=VALUE drops them. Repeatable."),
     "taxonomy": (Path | None, "FILE", "Check the labels against this taxonomy (or fse21)."),
     "column": (_MANY, "NAME=HEADER", "Read a column under another name. Repeatable."),

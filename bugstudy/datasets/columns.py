@@ -1,6 +1,7 @@
 """Find a column by any of its names: the design's, the file's own header, or a usual one."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import pandas as pd
@@ -17,7 +18,7 @@ LABELS = ("root_cause", "subcause", "symptom", "stage", "framework")
 # Where a file has several of a column's usual names, the earliest here gets the design's name.
 _USUAL_NAMES = {
     "bug_id": "id, bug no, bug number",
-    "project": "project name, compiler, subject",
+    "project": "project name, compiler",
     "repo": "repository, repo name, repository name",
     "number": "pr id, pr number, pr no, pr, pull request, pull request id, pull request number, "
     "pull id, issue id, issue number, issue no",
@@ -30,16 +31,18 @@ _USUAL_NAMES = {
     "files": "changed files, modified files",
     "labelled_by": "labeled by",
     "root_cause": "root causes, root cause category, bug root cause, cause, causes, bug cause",
-    "subcause": "subcauses, sub root cause, sub root causes, root cause subcategory",
+    "subcause": "subcauses, sub root cause, sub root causes, root cause sub, "
+    "root cause subcategory",
     "symptom": "symptoms, bug symptom, bug symptoms, symptom category",
     "stage": "stages, bug stage, compilation stage",
-    "framework": "frameworks",
+    "framework": "frameworks, front framework, frontend framework",
 }
 
 
 def fold_name(name: object) -> str:
     """The form in which column names compare."""
-    return re.sub(r"[\s_.-]+", "", str(name)).casefold() or str(name)
+    plain = unicodedata.normalize("NFKC", str(name))
+    return re.sub(r"[\s_.\ufeff\u200b-]+", "", plain).casefold() or plain
 
 
 _DESIGN_NAME_OF = {fold_name(name): name for name in (*FACTS, *LABELS)} | {
@@ -66,10 +69,10 @@ def matching(name: str, columns: Iterable[str], headers: dict[str, str]) -> list
         lambda column: column == name,
         lambda column: headers.get(column) == name,
         lambda column: folded in (fold_name(column), fold_name(headers.get(column, column))),
-        lambda column: usual is not None and column == usual,
-        lambda column: usual is not None and design_name(column) == usual,
         # The lower of two header rows, or the last step of a nested field.
         lambda column: fold_name(str(headers.get(column, column)).rpartition(".")[2]) == folded,
+        lambda column: usual is not None and column == usual,
+        lambda column: usual is not None and design_name(column) == usual,
     )
     for test in tests:
         if found := [column for column in columns if test(column)]:

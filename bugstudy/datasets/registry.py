@@ -16,3 +16,13 @@ def _fse21(data: DataFile) -> pd.DataFrame:
 
 #: Each loader takes the file that ``--data`` names, if any, and returns a bug table.
 DATASETS: dict[str, Callable[[DataFile], pd.DataFrame]] = {"fse21": _fse21}
+
+
+#: Studies known only by their printed totals, and the files under ``data/`` that hold them.
+COUNTS = {"followup25": "followup25.yaml"}
+
+
+def is_counts(source: object) -> bool:
+    """Whether a source is a study's totals, which only a comparison can use."""
+    name = str(source).casefold() if isinstance(source, str | PathLike) else ""
+    return name in COUNTS or name.endswith((".yaml", ".yml"))

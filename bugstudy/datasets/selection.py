@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from bugstudy.datasets.cells import as_text
 from bugstudy.datasets.columns import find_column
+from bugstudy.datasets.spelling import label_key
 from bugstudy.errors import InputError, did_you_mean
-from bugstudy.report.formats import cell_text
-from bugstudy.taxonomy import fold
 
-Where = str | Iterable[str] | Mapping[str, object]
+KEPT = "Kept the "
 
 
 @dataclass
@@ -27,17 +27,23 @@ class Condition:
         return f"{self.column}{'!=' if self.negated else '='}{' or '.join(self.values)}"
 
 
+Where = str | Iterable[str | Condition] | Mapping[str, object]
+
+
 def conditions(where: Where | None) -> list[Condition]:
     """Parse ``COL=VALUE`` and ``COL!=VALUE``, or a mapping of columns to values."""
     if where is None:
         return []
     if isinstance(where, Mapping):
         return [
-            Condition(column, False, [cell_text(each) for each in _several(value)])
+            Condition(column, False, [as_text(each) for each in _several(value)])
             for column, value in where.items()
         ]
     parsed = []
     for text in [where] if isinstance(where, str) else where:
+        if isinstance(text, Condition):
+            parsed.append(text)
+            continue
         match = re.fullmatch(r"(.+?)(!=|==?)(.*)", text, re.DOTALL)
         if not match:
             raise InputError(f"--where takes COL=VALUE or COL!=VALUE, such as real=bug: {text!r}.")
@@ -49,21 +55,24 @@ def _several(value: object) -> Iterable[object]:
     return value if isinstance(value, list | tuple | set) else [value]
 
 
-def select(table: pd.DataFrame, where: Where | None) -> tuple[pd.DataFrame, list[str]]:
-    """The rows that meet every condition, and a sentence that says how many did."""
+def select(table: pd.DataFrame, where: Where | None) -> pd.DataFrame:
+    """The rows that meet every condition, with a note that says how many did."""
     merged: dict[tuple[str, bool], Condition] = {}
     for condition in conditions(where):
         key = (find_column(table, condition.column), condition.negated)
         merged.setdefault(key, Condition(*key)).values.extend(condition.values)
     if not merged:
-        return table, []
+        return table
     keep = np.ones(len(table), dtype=bool)
     for condition in merged.values():
         keep &= _has_value(table[condition.column], condition) != condition.negated
     asked = " and ".join(map(str, merged.values()))
     if not keep.any():
         raise InputError(f"No row has {asked}. Loosen --where.")
-    return table[keep], [f"Kept the {keep.sum()} of {len(table)} rows where {asked}."]
+    kept = table[keep]
+    note = f"{KEPT}{len(kept)} of {len(table)} rows where {asked}."
+    kept.attrs["notes"] = [*table.attrs.get("notes", ()), note]
+    return kept
 
 
 def _has_value(column: pd.Series, condition: Condition) -> np.ndarray:
@@ -71,15 +80,15 @@ def _has_value(column: pd.Series, condition: Condition) -> np.ndarray:
     if cells.dtype == object:
         cells = cells.explode()
     codes, uniques = pd.factorize(cells, use_na_sentinel=False)
-    texts = [cell_text(value) for value in uniques]
-    folded = [fold(text) for text in texts]
+    texts = [as_text(value) for value in uniques]
+    folded = [label_key(text) for text in texts]
     known = [*texts, *map(str, getattr(column.dtype, "categories", ()))]
     for value in condition.values:
-        if value and fold(value) not in map(fold, known):
+        if value and label_key(value) not in (*folded, *map(label_key, known[len(texts) :])):
             names = sorted({text.strip() for text in known} - {""})
             hint = did_you_mean(value, names) or f" It has: {', '.join(names[:12])}."
             raise InputError(f"--where: no row's {condition.column} is {value!r}.{hint}")
-    wanted = {fold(value) for value in condition.values}
+    wanted = {label_key(value) for value in condition.values}
     hits = np.array([text in wanted for text in folded], dtype=bool)[codes]
     found = np.zeros(len(column), dtype=bool)
     found[cells.index[hits]] = True

@@ -1,0 +1,146 @@
+"""A tidy table of text to a bug table."""
+
+from collections.abc import Collection
+from functools import cache
+
+import pandas as pd
+
+from bugstudy.datasets import checking, facts, labels
+from bugstudy.datasets.columns import FACTS, LABELS, find_column
+from bugstudy.datasets.grid import name_rows
+from bugstudy.datasets.selection import Condition, Where, conditions, select
+from bugstudy.datasets.sheet import Names, Pairs, pairs, prepare
+from bugstudy.taxonomy import Taxonomy, load_taxonomy
+
+_IDENTIFIERS = ("bug_id", "url", "number", "sha")
+
+
+def build(
+    table: pd.DataFrame,
+    *,
+    where: Where | None,
+    taxonomy: Taxonomy | None,
+    columns: Pairs,
+    split: Pairs,
+    fill_down: Names,
+    date_order: str | None,
+) -> pd.DataFrame:
+    table = prepare(table, columns, fill_down)
+    settled = {name for name, _ in pairs(columns)}
+    if taxonomy:
+        table = checking.name_dimensions(table, taxonomy)
+    keys = [key for key in taxonomy.columns if key in table] if taxonomy else []
+    table = facts.name_columns(table, {*settled, *keys})
+    were_split = _split(table, split)
+    for name in table.columns:
+        if name not in FACTS and name not in were_split:
+            _infer(table, name, only_lists=name in (*LABELS, *keys))
+    table = facts.read_facts(table, date_order)
+    if taxonomy:
+        for key in keys:
+            table[key] = checking.resolve_known(table[key], taxonomy)
+        where = [_in_own_words(condition, table, taxonomy) for condition in conditions(where)]
+    _hint_at_layout(table, where)
+    table = select(table, where)
+    if "weight" in table:
+        facts.read_weights(table)
+    _note_repeats(table)
+    if taxonomy:
+        checking.enforce(table, taxonomy)
+    _read_labels(table, keys, were_split)
+    return table
+
+
+def _split(table: pd.DataFrame, split: Pairs) -> list[str]:
+    separators = {find_column(table, name): separator for name, separator in pairs(split)}
+    separators.pop("files", None)
+    for name, separator in separators.items():
+        table[name], notes = labels.split_labels(table[name], separator)
+        table.attrs["notes"] += notes
+    return list(separators)
+
+
+def _infer(table: pd.DataFrame, name: str, *, only_lists: bool) -> None:
+    typed = facts.infer(table[name])
+    if typed is not None and (not only_lists or labels.has_lists(typed)):
+        table[name] = typed
+
+
+def _is_text(column: pd.Series) -> bool:
+    return column.dtype == object and not labels.has_lists(column)
+
+
+def _in_own_words(condition: Condition, table: pd.DataFrame, taxonomy: Taxonomy) -> Condition:
+    key = find_column(table, condition.column)
+    if key not in taxonomy.columns:
+        return condition
+    values = [checking.known_name(taxonomy, key, value) or value for value in condition.values]
+    return Condition(key, condition.negated, values)
+
+
+def _hint_at_layout(table: pd.DataFrame, where: Where | None) -> None:
+    """Hints that must come before ``--where``, which would hide what they look for."""
+    asked = {find_column(table, condition.column) for condition in conditions(where)}
+    for position, (name, column) in enumerate(table.items()):
+        if not _is_text(column):
+            continue
+        if position < 2 or name in ("project", "root_cause", "symptom", *asked):
+            table.attrs["notes"] += labels.fill_down_hint(column)
+        if name in asked:
+            table.attrs["notes"] += labels.split_hint(column)
+
+
+def _note_repeats(table: pd.DataFrame) -> None:
+    identifier = next((name for name in _IDENTIFIERS if name in table), None)
+    if identifier is None or labels.has_lists(table[identifier]):
+        return
+    suspects = table[identifier].duplicated(keep=False).to_numpy()
+    if not suspects.any():
+        return
+    plain = [name for name, column in table.items() if not labels.has_lists(column)]
+    rows = table.loc[suspects, plain]
+    rows = rows[rows[identifier].notna() & (rows[identifier].astype(object) != "")]
+    if (repeats := rows.duplicated().to_numpy()).any():
+        table.attrs["notes"].append(
+            f"An earlier row is repeated exactly in {name_rows(rows.index[repeats])}. "
+            "Each row counts as a bug; delete any that is there by mistake."
+        )
+
+
+def _read_labels(table: pd.DataFrame, checked: list[str], were_split: Collection[str]) -> None:
+    """Make categoricals of the label columns, and plain strings of the remaining text."""
+    found, merged = [], {}
+    for name in table.columns:
+        column = table[name]
+        if column.dtype != object or name in checked or name == "files":
+            continue
+        is_named = name in (*LABELS, "project", *were_split)
+        if is_named or (name not in FACTS and labels.looks_like_labels(column)):
+            column, notes = labels.categorise(column)
+            table[name] = _in_usual_order(column)
+            if notes:
+                merged[name] = notes
+            table.attrs["notes"] += labels.doubts(column) + (notes if is_named else [])
+            used = len(labels.label_counts(column))
+            if name not in FACTS and used > (0 if is_named else 1):
+                found.append(name)
+        elif _is_text(column):
+            table[name] = facts.as_strings(column)
+    named = [name for name in LABELS if name in found]
+    # With a taxonomy, its dimensions are the study's; the file's other columns only describe.
+    dimensions = checked or [*named, *(name for name in found if name not in named)]
+    table.attrs.update(dimensions=dimensions, merged=merged, checked=checked)
+
+
+@cache
+def _default_taxonomy() -> Taxonomy:
+    return load_taxonomy()
+
+
+def _in_usual_order(column: pd.Series) -> pd.Series:
+    """The FSE'21 order for labels that are all its own, so that an export keeps its order."""
+    if column.name not in LABELS or labels.has_lists(column):
+        return column
+    used = set(column.cat.categories)
+    usual = [name for name in _default_taxonomy().categories(str(column.name)) if name in used]
+    return column.cat.reorder_categories(usual) if used and len(usual) == len(used) else column

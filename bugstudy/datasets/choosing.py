@@ -1,0 +1,149 @@
+"""Choose among a file's sheets, so that no bug is counted twice."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bugstudy.datasets.columns import LABELS, design_name, fold_name
+from bugstudy.datasets.grid import kind, some
+from bugstudy.errors import InputError, did_you_mean
+
+_IDENTIFIERS = ("url", "sha", "number", "bug_id")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    read: Callable[[], pd.DataFrame]
+    #: Its rows that hold anything.
+    size: int
+    hidden: bool = False
+
+
+def choose(sheets: Sequence[Sheet], wanted: Sequence[str], origin: str) -> pd.DataFrame:
+    """The sheets that the user named, as one table; else the likeliest one, and why."""
+    if wanted:
+        names = dict.fromkeys(_find(sheets, name, origin).name for name in wanted)
+        tables = {sheet.name: sheet.read() for sheet in sheets if sheet.name in names}
+        return _combine(tables, origin) if len(tables) > 1 else next(iter(tables.values()))
+    used = [sheet for sheet in sheets if sheet.size] or sheets[:1]
+    if len(used) == 1:
+        return used[0].read()
+    tables, errors = {}, {}
+    for sheet in [sheet for sheet in used if not sheet.hidden] or used:
+        try:
+            tables[sheet.name] = sheet.read()
+        except InputError as error:
+            errors[sheet.name] = error
+    best = max(tables, key=lambda name: _promise(tables[name]), default=None)
+    # A small sheet must not stand in for the main one just because that one is faulty.
+    for sheet in used:
+        if sheet.name in errors and (best is None or sheet.size > len(tables[best])):
+            raise InputError(f"{errors[sheet.name]} To read another sheet, give --sheet.")
+    assert best is not None
+    table = tables[best]
+    table.attrs["notes"] = [_explain(best, used, tables), *table.attrs["notes"]]
+    return table
+
+
+def _find(sheets: Sequence[Sheet], name: str, origin: str) -> Sheet:
+    names = [sheet.name for sheet in sheets]
+    if names == [""]:
+        raise InputError(f"{origin} has no sheets, only one table. Leave out --sheet.")
+    for same in (str, fold_name):
+        for sheet in sheets:
+            if same(sheet.name) == same(name):
+                return sheet
+    raise InputError(
+        f"{origin} has no sheet {name!r}.{did_you_mean(name, names)} "
+        f"--sheet takes: {some(names, 30)}."
+    )
+
+
+def _promise(table: pd.DataFrame) -> tuple[bool, bool, int]:
+    known = set(map(design_name, table.columns))
+    identified = bool(known & {*_IDENTIFIERS, "title"}) or "link" in map(kind, table.iloc[0])
+    labels = [name for name in table.columns if design_name(name) in LABELS]
+    # A pivot table or a code book has label columns too, but names each label once.
+    labelled = any(table[name].duplicated().any() or identified for name in labels)
+    return labelled, identified, len(table) * min(table.shape[1], 3)
+
+
+def _key(name: str) -> str:
+    return design_name(name) or fold_name(name)
+
+
+def _rows(table: pd.DataFrame, keys: Sequence[str]) -> list[tuple[str, ...]]:
+    by_key = {_key(name): name for name in reversed(table.columns)}
+    columns = [["".join(text.casefold().split()) for text in table[by_key[key]]] for key in keys]
+    return list(zip(*columns, strict=True))
+
+
+def _shared_keys(tables: Sequence[pd.DataFrame]) -> list[str]:
+    return sorted(set.intersection(*(set(map(_key, table.columns)) for table in tables)))
+
+
+def _explain(best: str, sheets: Sequence[Sheet], tables: dict[str, pd.DataFrame]) -> str:
+    table = tables[best]
+    repeats, alike, others = [], [], []
+    for sheet in sheets:
+        other = tables.get(sheet.name)
+        keys = [] if other is None else _shared_keys([table, other])
+        if sheet.name == best:
+            continue
+        if other is None or len(keys) < max(2, 0.7 * other.shape[1]):
+            others.append(f"{sheet.name!r}{' (hidden)' * sheet.hidden}")
+        elif new := (Counter(_rows(other, keys)) - Counter(_rows(table, keys))).total():
+            alike.append(f"{sheet.name!r} ({new} of {len(other)})")
+        else:
+            repeats.append(repr(sheet.name))
+    parts = [f"Read only sheet {best!r} ({len(table)} rows), the likeliest to list the bugs."]
+    if repeats:
+        parts.append(f"It has all the rows of {some(repeats, 10)}.")
+    if alike:
+        parts.append(f"Sheets like it have rows that it lacks, NOT counted: {some(alike, 10)}.")
+    if others:
+        parts.append(f"Also not read: {some(others, 10)}.")
+    return " ".join([*parts, "--sheet chooses; repeat it to join several."])
+
+
+def _combine(tables: dict[str, pd.DataFrame], origin: str) -> pd.DataFrame:
+    keys = _shared_keys(list(tables.values()))
+    if not keys:
+        raise InputError(f"{origin}: the sheets have no column in common. Give one --sheet.")
+    identifier = next((key for key in _IDENTIFIERS if key in keys), None)
+    seen: Counter[tuple[str, ...]] = Counter()
+    names: dict[str, str] = {}
+    parts, notes, ids = [], [], set[tuple[str, ...]]()
+    for sheet, table in tables.items():
+        notes += [f"Sheet {sheet!r}: {note}" for note in table.attrs["notes"]]
+        rows, own, is_new = _rows(table, keys), Counter[tuple[str, ...]](), []
+        for row in rows:
+            own[row] += 1
+            is_new.append(own[row] > seen[row])
+        # Without an id, two bugs with the same labels are alike by chance, unless all are.
+        if not (identifier or "title" in keys or not any(is_new)):
+            is_new = [True] * len(rows)
+        if repeats := is_new.count(False):
+            notes.append(f"Left out {repeats} rows of sheet {sheet!r} that an earlier sheet has.")
+        seen |= own
+        part = table[np.array(is_new)]
+        if identifier:
+            found = set(_rows(part, [identifier])) - {("",)}
+            if again := len(found & ids):
+                notes.append(
+                    f"Sheet {sheet!r} has {again} values of {identifier} that an earlier sheet has "
+                    "with other cells. They count as different bugs; if not, give one --sheet."
+                )
+            ids |= found
+        renames = {name: names.setdefault(_key(name), name) for name in part.columns}
+        if len(set(renames.values())) == len(renames):
+            part = part.rename(columns=renames)
+        part.attrs = {}
+        parts.append(part.assign(**{"source sheet" if "sheet" in names else "sheet": sheet}))
+    combined = pd.concat(parts).astype(object).fillna("")
+    combined.attrs.update(notes=notes, headers={}, origin=origin, sheets=list(tables))
+    return combined

@@ -1,0 +1,191 @@
+"""Give a table of text the bug table's column names and types."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from bugstudy.datasets import references
+from bugstudy.datasets.columns import FACTS, LABELS, design_name, rank
+from bugstudy.datasets.dates import all_iso, iso_dates, parse_dates
+from bugstudy.datasets.grid import kind, name_rows, objects, quoted
+from bugstudy.datasets.labels import as_lists, parse_lists
+from bugstudy.datasets.sheet import as_written, rename
+from bugstudy.errors import InputError
+
+# Only numbers that print back as they were written: 007 and 2.10 are names, not amounts.
+_INTEGER = re.compile(r"(?:0|-?[1-9][0-9]{0,17})")
+_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,15})(?:\.0|\.[0-9]*[1-9])?(?:e[-+][0-9]{2,3})?")
+_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}\b")
+
+
+def _share(texts: np.ndarray, test: "re.Pattern[str] | str") -> float:
+    """The share of a sample of filled cells that fit a pattern or are of a kind; 1 if none."""
+    sample = [text for text in texts[:: max(1, len(texts) // 300)] if text]
+    fits = [kind(text) == test if isinstance(test, str) else test.match(text) for text in sample]
+    return sum(map(bool, fits)) / len(sample) if sample else 1
+
+
+def _fits(name: str, texts: np.ndarray, table: pd.DataFrame) -> bool:
+    """Whether a column holds what its name promises. Issue ID may well hold HDFS-123."""
+    match name:
+        case "number":
+            sample = texts[texts != ""][:300]
+            return not sample.size or (references.parse_numbers(sample) != "").mean() >= 0.5
+        case "sha":
+            return _share(texts, _COMMIT) >= 0.5
+        case "files":
+            return _share(texts, "number") < 0.9 or not texts.any()
+        case "labelled_by":
+            return {text.casefold() for text in set(texts)} <= {"human", "model", ""}
+        case "weight":
+            return "stratum" in map(design_name, table.columns) or _share(texts, "number") >= 0.5
+    return True
+
+
+def name_columns(table: pd.DataFrame, settled: Collection[str]) -> pd.DataFrame:
+    """Rename the usual headers, but for the ``settled`` ones, which the user has named."""
+    renames: dict[str, str] = {}
+    claimed = set(settled)
+    known = [name for name in table.columns if design_name(name) and name not in settled]
+    for header in sorted(known, key=lambda name: (name not in (*FACTS, *LABELS), rank(name))):
+        name, texts = design_name(header) or "", table[header].to_numpy()
+        is_link = name == "url" and header != name and _share(texts, "link") < 0.5
+        if is_link or not _fits(name, texts, table):
+            if header == name:
+                renames[header] = as_written(table, header)
+        elif name not in claimed and (header == name or name not in settled):
+            claimed.add(name)
+            renames[header] = name
+        elif name in LABELS and name not in settled:
+            used = next(old for old, new in renames.items() if new == name)
+            table.attrs["notes"].append(
+                f"Both {used!r} and {header!r} could be {name}, and {used!r} is. "
+                f"For the other, give --column '{name}={header}'."
+            )
+    if not claimed & {"url", "sha"}:
+        for header in table.columns:
+            texts = table[header].to_numpy()[:300]
+            if header not in {*renames, *settled} and texts.all() and _share(texts, "link") > 0.9:
+                renames[header] = "url"
+                break
+    return rename(table, renames)
+
+
+def read_facts(table: pd.DataFrame, date_order: str | None) -> pd.DataFrame:
+    """Type the columns that describe a bug, and add those that its link implies."""
+    _read_references(table)
+    if "date" in table:
+        dates, notes = parse_dates(table["date"], date_order)
+        table.attrs["notes"] += notes
+        if (np.isnat(dates) & (table["date"].to_numpy() != "")).any():
+            _keep_as_written(table, "date")
+        table["date"] = dates
+    if "files" in table:
+        codes, texts = pd.factorize(table["files"].to_numpy())
+        lists = parse_lists(texts, python=True) or [_paths(text) for text in texts]
+        table["files"] = as_lists(table["files"], codes, lists)
+    if "labelled_by" in table:
+        codes, texts = pd.factorize(table["labelled_by"].to_numpy())
+        _put(table, "labelled_by", objects(map(str.casefold, texts), len(texts))[codes])
+    return table
+
+
+def _paths(text: str) -> list[str]:
+    parts = re.split(r"\n|;|, ", text)
+    return [path for path in map(str.strip, parts) if path]
+
+
+def _put(table: pd.DataFrame, name: str, texts: np.ndarray) -> None:
+    table[name] = pd.Series(texts, table.index, dtype=object, copy=False)
+
+
+def _keep_as_written(table: pd.DataFrame, name: str) -> None:
+    """Keep a column's text beside its typed form, which could not hold all of it."""
+    header = table.attrs["headers"].pop(name, name)
+    is_free = header not in table.columns and header != name
+    table[header if is_free else as_written(table, name)] = table[name]
+
+
+def _read_references(table: pd.DataFrame) -> None:
+    headers, notes = table.attrs["headers"], table.attrs["notes"]
+    stated = None
+    if "number" in table:
+        stated = written = table["number"].to_numpy()
+        header = headers.get("number", "number")
+        if not references.are_plain_numbers(written):
+            stated = references.parse_numbers(written)
+            if (unread := (stated == "") & (written != "")).any():
+                place = f"{name_rows(table.index[unread])} ({quoted(written[unread][0])})"
+                notes.append(f"In {header!r}, found no single number in {place}.")
+            if any(
+                text.removesuffix(".0") != own for text, own in zip(written, stated, strict=True)
+            ):
+                _keep_as_written(table, "number")
+        table["number"] = references.integers(stated)
+    if "url" not in table or ("repo" in table and ("number" in table or "sha" in table)):
+        return
+    repos, numbers, shas = references.parse_links(table["url"].to_numpy())
+    if not repos.any():
+        return
+    if "repo" not in table:
+        _put(table, "repo", repos)
+    if stated is not None:
+        notes += references.disagreements(table.index, stated, numbers, header)
+    elif numbers.any():
+        table["number"] = references.integers(numbers)
+    if "sha" not in table and shas.any():
+        _put(table, "sha", shas)
+
+
+def read_weights(table: pd.DataFrame) -> None:
+    """Weights change every share, so a doubtful one is an error."""
+    codes, texts = pd.factorize(table["weight"].to_numpy())
+    header = table.attrs["headers"].get("weight", "weight")
+    other_use = f"If it is no sampling weight, rename it: --column 'other={header}'."
+    weights = np.full(len(texts), np.nan)
+    for at, text in enumerate(texts):
+        is_grouped = re.fullmatch(r"[1-9]\d{0,2},\d{3}", text)
+        weight = np.nan if is_grouped else pd.to_numeric(text.replace(",", "."), errors="coerce")
+        if text and not 0 < weight < np.inf:
+            raise InputError(
+                f"{table.attrs['origin']}, row {table.index[codes == at][0]}, column {header!r}: "
+                f"{quoted(text)} is no weight. Write a number above 0, such as 2.5. {other_use}"
+            )
+        weights[at] = float(text.replace(",", ".")) if text else np.nan
+    table["weight"] = weights[codes]
+    if "stratum" not in table and any(texts):
+        table.attrs["notes"].append(f"Shares are weighted by {header!r}. {other_use}")
+
+
+def infer(column: pd.Series) -> pd.Series | None:
+    """A column of the file's own as numbers, booleans, times or lists, if all its cells are."""
+    cells = column.to_numpy()
+    first = next(filter(None, cells), "")
+    is_boolean = first.lower() in ("true", "false")
+    if not (is_boolean or first[:1] == "[" or first[:1] == "-" or first[:1].isdigit()):
+        return None
+    codes, texts = pd.factorize(cells)
+    filled = texts[texts != ""]
+    values: pd.api.extensions.ExtensionArray | np.ndarray
+    if first[0] == "[":
+        lists = parse_lists(texts)
+        return None if lists is None else as_lists(column, codes, lists)
+    if is_boolean and all(text.lower() in ("true", "false") for text in filled):
+        values = pd.array([text.lower() == "true" if text else None for text in texts], "boolean")
+    elif all(map(_INTEGER.fullmatch, filled)):
+        values = references.integers(texts)
+    elif all(map(_DECIMAL.fullmatch, filled)):
+        values = np.where(texts == "", "nan", texts).astype(float)
+    elif all_iso(filled) and not np.isnat(iso_dates(filled)).any():
+        values = iso_dates(texts)
+    else:
+        return None
+    return pd.Series(values[codes], column.index, name=column.name)
+
+
+def as_strings(column: pd.Series) -> pd.Series:
+    cells = column.to_numpy(copy=True)
+    cells[cells == ""] = np.nan
+    return pd.Series(cells, column.index, dtype="str", name=column.name)

@@ -1,0 +1,70 @@
+"""What a row's links and ids say about its repository, pull request and commit."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from bugstudy.datasets.grid import name_rows, objects
+
+_LINK = re.compile(
+    r"(?:https?://)?(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/"
+    r"(?:(?:pull|pulls|issues)/([0-9]{1,15})\b|commits?/([0-9a-fA-F]{7,40})\b)"
+)
+_ITEM = re.compile(r"([\w.-]+/[\w.-]+)(?:#([0-9]{1,15})|@([0-9a-fA-F]{7,40}))\b")
+# 49173, #49173, PR 49173, 49173.0; and for a second bug 49173 2, 49173-2, 49173,5, 49173 (2), 49173b.
+_NUMBER = re.compile(
+    r"(?:PR|issue)? ?#? ?([0-9]{1,15})(?:\.0|[ _,.#-]+[0-9]{1,2}| ?\([0-9]{1,2}\)|[ _-]?[a-z])?",
+    re.IGNORECASE,
+)
+_NOTHING = ("", "", "")
+
+
+def parse_links(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The repository, number and commit that each GitHub link names, or blanks."""
+    found = [m.groups("") if (m := _LINK.match(t) or _ITEM.match(t)) else _NOTHING for t in texts]
+    repos, numbers, shas = (objects([row[at] for row in found], len(found)) for at in range(3))
+    return repos, numbers, shas
+
+
+def integers(texts: np.ndarray) -> pd.arrays.IntegerArray:
+    blank = texts == ""
+    values = np.where(blank, "0", texts) if blank.any() else texts
+    return pd.arrays.IntegerArray(values.astype(np.int64), blank)
+
+
+def are_plain_numbers(texts: np.ndarray) -> bool:
+    digits = "".join(texts.tolist())
+    is_plain = digits.isascii() and (digits.isdigit() or not digits)
+    return is_plain and max(map(len, texts), default=0) <= 15
+
+
+def parse_numbers(texts: np.ndarray) -> np.ndarray:
+    """The digits of the pull request or issue that each id names, or a blank."""
+
+    def digits(text: str) -> str:
+        if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text):
+            return ""  # A thousands separator, or two ids.
+        if match := _NUMBER.fullmatch(text):
+            return match[1]
+        link = _LINK.match(text) or _ITEM.match(text)
+        return (link[2] or "") if link else ""
+
+    return objects(
+        (t if t.isdigit() and t.isascii() and len(t) < 16 else digits(t) for t in texts), len(texts)
+    )
+
+
+def disagreements(rows: pd.Index, stated: np.ndarray, linked: np.ndarray, name: str) -> list[str]:
+    differ = (stated != linked) & (stated != "") & (linked != "")
+    if not differ.any():
+        return []
+    return [f"The link and {name!r} disagree in {name_rows(rows[differ])}; {name!r} is used."]
+
+
+def items(repos: np.ndarray, numbers: np.ndarray, shas: np.ndarray) -> list[str]:
+    """``owner/name#123`` or ``owner/name@commit`` for each row, or a blank."""
+    return [
+        "" if not repo else f"{repo}#{number}" if number else f"{repo}@{sha}" if sha else ""
+        for repo, number, sha in zip(repos.tolist(), numbers.tolist(), shas.tolist(), strict=True)
+    ]
