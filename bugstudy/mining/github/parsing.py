@@ -1,0 +1,159 @@
+"""GitHub's JSON as the store's records. Old replies lack many fields, and accounts get deleted."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from bugstudy.mining.github.meaning import Closing, Fetched, is_bot
+from bugstudy.mining.github.transport import Json
+from bugstudy.store.models import ISSUE, PULL_REQUEST
+from bugstudy.store.records import CommentRecord, FileRecord, ReviewRecord, ThreadRecord
+
+_STATUSES = {"removed": "deleted", "changed": "modified", "unchanged": "modified"}
+
+
+def moment(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text).astimezone(UTC).replace(tzinfo=None) if text else None
+
+
+def _text(text: str | None) -> str:
+    """JSON can hold half of a surrogate pair, which SQLite can't."""
+    return (text or "").encode("utf-8", "replace").decode()
+
+
+def login(account: Json | None) -> str | None:
+    """As REST spells it, where an app's name ends in ``[bot]``."""
+    if not account or not account.get("login"):
+        return None
+    is_app = account.get("__typename") == "Bot"
+    return account["login"].removesuffix("[bot]") + "[bot]" if is_app else account["login"]
+
+
+def _said(row: Json) -> dict[str, Any]:
+    author = login(row.get("author") or row.get("user"))
+    return {
+        "github_id": int(row.get("fullDatabaseId") or row["id"]),
+        "body": _text(row.get("body")),
+        "author": author,
+        "is_bot": is_bot(author),
+    }
+
+
+def comment(row: Json) -> CommentRecord:
+    return CommentRecord(
+        **_said(row),
+        created_at=moment(row.get("createdAt") or row.get("created_at")),
+        path=_text(row.get("path")) or None,
+        line=row.get("line") or row.get("original_line"),
+        reply_to=row.get("in_reply_to_id"),
+        diff_hunk=_text(row.get("diff_hunk")) or None,
+    )
+
+
+def review(row: Json) -> ReviewRecord:
+    submitted = moment(row.get("submittedAt") or row.get("submitted_at"))
+    return ReviewRecord(**_said(row), state=row["state"].lower(), submitted_at=submitted)
+
+
+def _status(status: str) -> str:
+    return _STATUSES.get(status.lower(), status.lower())
+
+
+def rest_file(row: Json) -> FileRecord:
+    file = FileRecord(
+        path=_text(row["filename"]),
+        status=_status(row["status"]),
+        old_path=_text(row.get("previous_filename")) or None,
+        additions=row.get("additions"),
+        deletions=row.get("deletions"),
+        patch=_text(row.get("patch")) or None,
+    )
+    if file.patch is None and (file.additions or file.deletions):
+        file.problem = "too large"
+    elif file.patch is None and file.status not in ("renamed", "copied"):
+        # GitHub counts no lines in these, which must not read as "unchanged".
+        file.problem, file.additions, file.deletions = "binary, empty or too large", None, None
+    return file
+
+
+def is_pull(row: Json) -> bool:
+    """Whether a row of ``/issues`` is a pull request. Old replies gave every issue the key."""
+    return any((row.get("pull_request") or {}).values())
+
+
+def rest_thread(row: Json) -> ThreadRecord:
+    """An issue from ``/issues`` or a pull request from ``/pulls``, with tags but no other list."""
+    author, merged = login(row.get("user")), moment(row.get("merged_at"))
+    tags = [tag["name"] if isinstance(tag, dict) else tag for tag in row.get("labels") or ()]
+    return ThreadRecord(
+        kind=PULL_REQUEST if "base" in row else ISSUE,
+        number=row["number"],
+        title=_text(row["title"]),
+        body=_text(row.get("body")),
+        state="merged" if merged else row["state"],
+        author=author,
+        author_is_bot=is_bot(author),
+        created_at=moment(row["created_at"]),
+        updated_at=moment(row["updated_at"]),
+        closed_at=moment(row.get("closed_at")),
+        merged_at=merged,
+        base_branch=(row.get("base") or {}).get("ref"),
+        landed_sha=row.get("merge_commit_sha"),
+        tags=list(map(_text, tags)),
+    )
+
+
+def _nodes(node: Json, name: str) -> Iterator[Json]:
+    """A list's entries, less those that the token may not see."""
+    return filter(None, (node.get(name) or {}).get("nodes") or ())
+
+
+def graphql_thread(kind: str, node: Json) -> Fetched:
+    author = login(node["author"])
+    record = ThreadRecord(
+        kind=kind,
+        number=node["number"],
+        title=_text(node["title"]),
+        body=_text(node["body"]),
+        state=node["state"].lower(),
+        author=author,
+        author_is_bot=is_bot(author),
+        created_at=moment(node.get("createdAt")),
+        updated_at=moment(node.get("updatedAt")),
+        closed_at=moment(node.get("closedAt")),
+        merged_at=moment(node.get("mergedAt")),
+        base_branch=node.get("baseRefName"),
+        landed_sha=(node.get("mergeCommit") or {}).get("oid"),
+        tags=[_text(label["name"]) for label in _nodes(node, "labels")],
+    )
+    if "comments" in node:
+        record.comments = list(map(comment, _nodes(node, "comments")))
+    if "reviews" in node:
+        record.reviews = list(map(review, _nodes(node, "reviews")))
+    if "files" in node:
+        record.files = [
+            FileRecord(
+                path=_text(file["path"]),
+                status=_status(file["changeType"]),
+                additions=file["additions"],
+                deletions=file["deletions"],
+            )
+            for file in _nodes(node, "files")
+        ]
+    linked = tuple(
+        f"{issue['repository']['nameWithOwner']}#{issue['number']}"
+        for issue in _nodes(node, "closingIssuesReferences")
+    )
+    closing = next(map(_closing, _nodes(node, "timelineItems")), None)
+    return Fetched(record, closing, linked, node.get("changedFiles"))
+
+
+def _closing(event: Json) -> Closing:
+    closer = event.get("closer") or {}
+    return Closing(
+        actor=login(event.get("actor")),
+        repo=(closer.get("repository") or {}).get("nameWithOwner"),
+        sha=closer.get("oid"),
+        message=closer.get("message") or "",
+        number=closer.get("number"),
+    )
