@@ -5,33 +5,99 @@ package is quick and does no I/O.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bugstudy.analysis import (
+        association,
+        commonality,
+        crosstab,
+        directories,
+        distribution,
+        files_touched,
+        flows,
+        rank_stability,
+        trend,
+    )
+    from bugstudy.comparison import compare
+    from bugstudy.datasets import draft_taxonomy, export, load
+    from bugstudy.errors import BugstudyError, BugstudyWarning, InputError
+    from bugstudy.labels import agreement
+    from bugstudy.paper.claims import findings
+    from bugstudy.paper.reproduction import reproduce
+    from bugstudy.report.plots import plot
+    from bugstudy.report.study_report import write_report
+    from bugstudy.study import Study
+    from bugstudy.suggest import evaluate, suggest_labels
+    from bugstudy.taxonomy import Taxonomy, load_taxonomy
+    from bugstudy.web import label
 
 __version__ = "0.1.0"
 
-_HOME_OF = {
-    "BugstudyError": "errors",
-    "BugstudyWarning": "errors",
-    "InputError": "errors",
-    "Taxonomy": "taxonomy",
-    "load_taxonomy": "taxonomy",
-    "load": "datasets",
-    "export": "datasets",
-    "draft_taxonomy": "datasets",
-    "compare": "comparison",
-    "Study": "study",
-    "agreement": "labels",
-    "suggest_labels": "suggest",
-    "evaluate": "suggest",
+__all__ = [
+    "BugstudyError",
+    "BugstudyWarning",
+    "InputError",
+    "Study",
+    "Taxonomy",
+    "agreement",
+    "association",
+    "commonality",
+    "compare",
+    "crosstab",
+    "directories",
+    "distribution",
+    "draft_taxonomy",
+    "evaluate",
+    "export",
+    "files_touched",
+    "findings",
+    "flows",
+    "label",
+    "load",
+    "load_taxonomy",
+    "plot",
+    "rank_stability",
+    "reproduce",
+    "suggest_labels",
+    "trend",
+    "write_report",
+]
+
+_NAMES_IN = {
+    "analysis": [
+        "association",
+        "commonality",
+        "crosstab",
+        "directories",
+        "distribution",
+        "files_touched",
+        "flows",
+        "rank_stability",
+        "trend",
+    ],
+    "comparison": ["compare"],
+    "datasets": ["draft_taxonomy", "export", "load"],
+    "errors": ["BugstudyError", "BugstudyWarning", "InputError"],
+    "labels": ["agreement"],
+    "paper.claims": ["findings"],
+    "paper.reproduction": ["reproduce"],
+    "report.plots": ["plot"],
+    "report.study_report": ["write_report"],
+    "study": ["Study"],
+    "suggest": ["evaluate", "suggest_labels"],
+    "taxonomy": ["Taxonomy", "load_taxonomy"],
+    "web": ["label"],
 }
+_HOME_OF = {name: module for module, names in _NAMES_IN.items() for name in names}
 
-__all__ = sorted(_HOME_OF)
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'bugstudy' has no attribute {name!r}")
-    return getattr(import_module(f"bugstudy.{_HOME_OF[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'bugstudy' has no attribute {name!r}")
+        return getattr(import_module(f"bugstudy.{_HOME_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

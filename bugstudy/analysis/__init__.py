@@ -1,8 +1,10 @@
 """Pure functions from a bug table to result tables. Each result states its n and its losses."""
 
+from bugstudy.analysis.backports import backported, double_counted
 from bugstudy.analysis.contingency import Association, association
 from bugstudy.analysis.counts import crosstab, flows
 from bugstudy.analysis.paths import directories, files_touched
+from bugstudy.analysis.results import TooLittleData
 from bugstudy.analysis.shares import distribution, rank_stability
 from bugstudy.analysis.similarity import Commonality, commonality
 from bugstudy.analysis.timeline import Trend, trend
@@ -10,12 +12,15 @@ from bugstudy.analysis.timeline import Trend, trend
 __all__ = [
     "Association",
     "Commonality",
+    "TooLittleData",
     "Trend",
     "association",
+    "backported",
     "commonality",
     "crosstab",
     "directories",
     "distribution",
+    "double_counted",
     "files_touched",
     "flows",
     "rank_stability",

@@ -8,14 +8,10 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from bugstudy.analysis.stats import Integers
-from bugstudy.errors import InputError, did_you_mean
+from bugstudy.datasets import columns as column_names
+from bugstudy.errors import InputError
 from bugstudy.taxonomy import fold
 
-#: The bug table's columns that describe an item or the sampling, and hold no label.
-NOT_LABELS = (
-    *("bug_id", "project", "repo", "number", "sha", "url", "date", "title", "files"),
-    *("backport_of", "stratum", "weight", "labelled_by"),
-)
 _MOST_GUESSED_CATEGORIES = 40
 SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 
@@ -49,16 +45,7 @@ def find_column(bugs: pd.DataFrame, name: str) -> str:
         raise InputError(
             f"Expected a bug table, not {type(bugs).__name__}. Get one from bugstudy.load(...)."
         )
-    names = list(bugs.columns)
-    found = [column for column in names if column == name]
-    found = found or [column for column in names if fold(str(column)) == fold(str(name))]
-    if len(found) > 1:
-        raise InputError(f"Several columns are called {name!r}. Rename one, or spell it exactly.")
-    if not found:
-        known = [str(column) for column in names]
-        hint = did_you_mean(str(name), known)
-        raise InputError(f"There is no column {name!r}.{hint} The columns: {', '.join(known)}.")
-    return found[0]
+    return column_names.find_column(bugs, name)
 
 
 def title(column: str) -> str:
@@ -112,7 +99,9 @@ def dimensions(bugs: pd.DataFrame) -> list[str]:
     """The label columns: those the source named, else those that look like categories."""
     if named := [column for column in bugs.attrs.get("dimensions", ()) if column in bugs]:
         return named
-    others = [column for column in bugs.columns.drop_duplicates(False) if column not in NOT_LABELS]
+    others = [
+        column for column in bugs.columns.drop_duplicates(False) if column not in column_names.FACTS
+    ]
     categorical = [c for c in others if isinstance(bugs[c].dtype, pd.CategoricalDtype)]
     return categorical or [column for column in others if _looks_like_labels(bugs, column)]
 

@@ -74,10 +74,12 @@ def select(
     *,
     present: Mapping[str, np.ndarray] | None = None,
     estimate: bool = True,
+    quiet: bool = False,
 ) -> Sample:
     """The rows that have all of ``labels``, and all that ``present`` names.
 
     An estimate follows the sampling design. A plain count takes every row, unweighted.
+    ``quiet`` skips the notes, for a caller that gives its own account.
     """
     weights = design_weights(bugs)
     kept = np.ones(len(bugs), dtype=bool)
@@ -92,6 +94,10 @@ def select(
             losses.append(f"{lost:,} with no {noun(name)}")
         kept = kept & has
     n = int(kept.sum())
+    weighted = estimate and weights is not None
+    used = weights[kept] if estimate and weights is not None else np.ones(n)
+    if quiet:
+        return Sample(bugs, kept, used, weighted, "", [])
     notes = [f"n = {counted(n, 'bug')}."]
     if losses:
         notes = [f"n = {n:,} of {counted(len(bugs), 'bug')}; left out: {listed(losses)}."]
@@ -99,9 +105,7 @@ def select(
     model = by_model(bugs)[kept]
     notes += _provenance_notes(model)
     notes += _design_notes(bugs, weights is not None, estimate)
-    if estimate and weights is not None:
-        return Sample(bugs, kept, weights[kept], True, provenance_of(model), notes)
-    return Sample(bugs, kept, np.ones(n), False, provenance_of(model), notes)
+    return Sample(bugs, kept, used, weighted, provenance_of(model), notes)
 
 
 def design_weights(bugs: pd.DataFrame) -> Floats | None:
@@ -162,13 +166,13 @@ def _uneven_losses(
 
 
 def _item_keys(bugs: pd.DataFrame) -> np.ndarray:
-    """An item is a repository's number, else its sha, else a URL, else the row alone."""
+    """An item is a repository's number, else its sha, else a reference, else the row alone."""
     keys = np.arange(len(bugs), dtype=np.int64)
     homes = np.zeros(len(bugs), dtype=np.int64)
     if home := next((c for c in ("repo", "project") if has_values(bugs, c)), None):
         homes += _factorized(bugs[home]) + 1
     unnamed = np.ones(len(bugs), dtype=bool)
-    for column in ("number", "sha", "url"):
+    for column in ("number", "sha", "item", "url"):
         if column in bugs and unnamed.any():
             rows = np.flatnonzero(unnamed)
             codes = _factorized(bugs[column].iloc[rows])

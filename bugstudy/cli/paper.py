@@ -1,3 +1,50 @@
+"""``bugstudy reproduce``."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from bugstudy.cli.common import DataOption, Format, note, print_table
+from bugstudy.errors import BugstudyError
+
 app = typer.Typer()
+
+_MOST_SHOWN = 20
+
+
+@app.command()
+def reproduce(
+    data: DataOption = None,
+    out: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="The folder for the report.")
+    ] = Path("fse21-report"),
+) -> None:
+    """Recompute the FSE'21 study and test its findings.
+
+    Writes index.html, tables/, figures/, numbers.tex, findings.csv and checks.csv. Exits with 1
+    if a computed number differs from the printed one. With no workbook and no network, it builds
+    what the printed counts allow, and checks nothing.
+
+    \b
+    Example:
+      bugstudy reproduce --data dataset.xlsx --out report
+    """
+    from bugstudy.paper.reproduction import reproduce
+
+    done = reproduce(out, data=data)
+    print(done.notes[0] if done.rows_checked else "No row was checked.")
+    verdicts = done.findings["verdict"].value_counts()
+    basis = "" if done.rows_checked else ", by the printed counts"
+    tally = "; ".join(f"{verdict} {count}" for verdict, count in verdicts.items())
+    print(f"The findings' {len(done.findings)} clauses{basis}: {tally}.")
+    print(f"Report: {done.page}")
+    if differing := len(done.differences):
+        print()
+        print_table(done.differences.head(_MOST_SHOWN), Format.table)
+        if differing > _MOST_SHOWN:
+            note(f"... and {differing - _MOST_SHOWN} more.")
+        raise BugstudyError(
+            f"The workbook differs from print in {differing} of the checks; see "
+            f"{done.page.with_name('checks.csv')}. Was it edited?"
+        )

@@ -1,0 +1,142 @@
+"""Results as people read them: headings, percentages, intervals and totals."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from bugstudy import escaping
+from bugstudy.analysis.columns import title
+from bugstudy.report.formats import render
+
+
+def _blank_if_missing(write: Callable[[float], str]) -> Callable[[float], str]:
+    return lambda value: "" if pd.isna(value) else write(value)
+
+
+percent = _blank_if_missing(lambda share: f"{share:.1%}")
+p_value = _blank_if_missing(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
+
+
+def interval(low: float, high: float) -> str:
+    return "" if pd.isna(low) else f"{low * 100:.1f} to {high:.1%}"
+
+
+def how_often(share: float) -> str:
+    """A share of resamples, never rounded onto the 0%, 95% or 100% that it is not."""
+    if pd.isna(share):
+        return ""
+    if 0 < share < 0.005:
+        return "< 1%"
+    if 0.945 <= share < 0.95 or 0.995 <= share < 1:
+        return f"{int(share * 1000 + 1e-9) / 10}%"
+    return f"{share:.0%}"
+
+
+def _fixed(pattern: str, scale: float = 1) -> Callable[[float], str]:
+    return _blank_if_missing(lambda value: format(value * scale, pattern))
+
+
+_COLUMNS: dict[str, tuple[str, Callable[[float], str] | None]] = {
+    "count": ("Bugs", None),
+    "share": ("Share", percent),
+    "n": ("n", None),
+    "effective_n": ("Effective n", _fixed(".0f")),
+    "same_rank": ("Keeps its rank", how_often),
+    "first": ("Comes first", how_often),
+    "rows": ("First", None),
+    "cols": ("Second", None),
+    "chi2": ("Chi-square", _fixed(".1f")),
+    "df": ("df", lambda df: f"{round(df, 1):g}"),
+    "p_value": ("p", p_value),
+    "p_holm": ("p (Holm)", p_value),
+    "method": ("p from", None),
+    "cramers_v": ("Cramér's V", _fixed(".2f")),
+    "cramers_v_corrected": ("Corrected V", _fixed(".2f")),
+    "weighted_count": ("Weighted", _fixed(".1f")),
+    "expected": ("Expected", _fixed(".1f")),
+    "residual": ("Residual", _fixed("+.1f")),
+    "spearman": ("Spearman", _fixed(".3f")),
+    "js_distance": ("Jensen–Shannon distance", _fixed(".3f")),
+    "slope": ("Points per year", _fixed("+.1f", 100)),
+    "z": ("z", _fixed("+.2f")),
+    "q1": ("Lower quartile", _fixed("g")),
+    "median": ("Median", _fixed("g")),
+    "q3": ("Upper quartile", _fixed("g")),
+    "mean": ("Mean", _fixed(".1f")),
+    "max": ("Most", None),
+}
+
+
+def _with_labels(
+    table: pd.DataFrame, index: pd.Index, name: Callable[[str], str] = str
+) -> pd.DataFrame:
+    """Put the index in front as text. A category may have the same name as another column."""
+    table = pd.DataFrame(table).reset_index(drop=True)
+    table.columns = pd.Index([str(column) for column in table.columns])
+    for level in reversed(range(index.nlevels)):
+        if index.names[level] is not None:
+            heading = name(str(index.names[level]))
+            while heading in table.columns:
+                heading += "_"
+            labels = index.get_level_values(level)
+            table.insert(0, heading, [None if pd.isna(each) else str(each) for each in labels])
+    return table
+
+
+def plain(result: pd.DataFrame) -> pd.DataFrame:
+    """For programs: the categories, then plain numbers."""
+    return _with_labels(result, result.index)
+
+
+def readable(result: pd.DataFrame) -> pd.DataFrame:
+    """For people: headings in words, and numbers rounded to what they can bear."""
+    if result.attrs.get("kind") == "counts":
+        return with_totals(result)
+    hidden = {"high", "rank_high", "small_cells"}
+    if not result.attrs.get("weighted"):
+        hidden.add("effective_n")
+    if result.attrs.get("kind") == "distribution" and result.index.nlevels == 1:
+        hidden.add("n")
+    shown: dict[str, object] = {}
+    for name in result.columns.drop(list(hidden), errors="ignore"):
+        if name == "low":
+            write = interval if "share" in result else _plain_interval
+            shown["95% interval"] = list(map(write, result["low"], result["high"]))
+        elif name == "rank_low":
+            ends = zip(result["rank_low"], result["rank_high"], strict=True)
+            shown["95% of ranks"] = [f"{a} to {b}" if a != b else str(a) for a, b in ends]
+        else:
+            heading, cell = _COLUMNS.get(name, (title(name), None))
+            shown[heading] = list(map(cell, result[name])) if cell else result[name].to_numpy()
+    return _with_labels(pd.DataFrame(shown), result.index, title)
+
+
+def _plain_interval(low: float, high: float) -> str:
+    return "" if pd.isna(low) else f"{low:.2f} to {high:.2f}"
+
+
+def with_totals(counts: pd.DataFrame) -> pd.DataFrame:
+    """Where a bug may count twice, totals would not be numbers of bugs, so there are none."""
+    table = pd.DataFrame(counts).set_axis([str(name) for name in counts.columns], axis=1)
+    if counts.columns.name is None:
+        table.columns = pd.Index(["Bugs"])
+    if counts.attrs.get("several") or counts.empty:
+        return _with_labels(table, counts.index, title)
+    if counts.shape[1] > 1:
+        table.insert(table.shape[1], "Total", table.sum(axis=1), allow_duplicates=True)
+    table = pd.DataFrame([*table.to_numpy(), table.to_numpy().sum(axis=0)], columns=table.columns)
+    return _with_labels(table, pd.Index([*counts.index, "Total"], name=counts.index.name), title)
+
+
+def with_remark(table: pd.DataFrame, format: str, remark: str) -> str:
+    """A rendered table. In Markdown and LaTeX, which get pasted elsewhere, the remark goes too."""
+    text = render(table, format)
+    if remark and format == "markdown":
+        return f"{text}\n{escaping.markdown(remark)}\n"
+    if remark and format == "latex":
+        line = (
+            rf"\multicolumn{{{table.shape[1]}}}{{l}}{{\footnotesize {escaping.latex(remark)}}} \\"
+        )
+        head, end, tail = text.rpartition(r"\end{tabular}")
+        return f"{head}{line}\n{end}{tail}"
+    return text

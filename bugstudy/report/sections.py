@@ -1,0 +1,165 @@
+"""Each analysis as a part of a page. None of it knows a study, a taxonomy or a category."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import pandas as pd
+
+from bugstudy import analysis
+from bugstudy.analysis import Association
+from bugstudy.analysis.columns import noun, read_labels, title
+from bugstudy.analysis.results import result
+from bugstudy.analysis.stats import ALPHA, holm
+from bugstudy.errors import InputError
+from bugstudy.report.display import plain, readable
+from bugstudy.report.page import Page
+from bugstudy.report.plots import plot_for_page
+
+MOST_BARS = 30
+MOST_PROJECTS = 8
+
+
+@contextmanager
+def if_possible(page: Page, what: str) -> Iterator[None]:
+    """An analysis that the data cannot bear gives its reason on the page, and the rest goes on."""
+    try:
+        yield
+    except InputError as error:
+        page.missing(f"{what}: {error}")
+
+
+def add_table(
+    page: Page, table: pd.DataFrame, caption: str, name: str, *, folded: bool = False
+) -> None:
+    notes = table.attrs.get("notes", ())
+    page.table(plain(table), caption, name=name, shown=readable(table), notes=notes, folded=folded)
+
+
+def add_shares(page: Page, bugs: pd.DataFrame, column: str, *, figure: bool = True) -> None:
+    """Shares with their intervals and, beside them, how stable their ranks are."""
+    shares = analysis.distribution(bugs, column)
+    shares = shares.sort_values("share", ascending=False, kind="stable")
+    used = shares[shares["count"] > 0]
+    if used.empty:
+        page.missing(f"No bug that can be used has a {noun(column)}. {shares.attrs['notes'][0]}")
+        return
+    if figure:
+        cut = f", the {MOST_BARS} commonest of {len(used):,}" if len(used) > MOST_BARS else ""
+        caption = f"Share of bugs by {noun(column)}{cut}"
+        page.figure(plot_for_page(used.head(MOST_BARS)), caption, name=f"shares-{column}")
+    table, caption = shares, f"{title(column)}: shares"
+    if 1 < len(used) <= MOST_BARS and not read_labels(bugs, column).several:
+        ranks = analysis.rank_stability(bugs, column)
+        table = shares.join(ranks.drop(columns="count").astype(object))
+        notes = dict.fromkeys([*shares.attrs["notes"], *ranks.attrs["notes"]])
+        table.attrs = {**shares.attrs, "notes": list(notes)}
+        caption += ", and how stable their ranks are"
+    add_table(page, table, caption, f"shares-{column}", folded=len(table) > MOST_BARS)
+
+
+def association_summary(tests: Sequence[Association]) -> pd.DataFrame:
+    table = pd.concat([test.summary for test in tests], ignore_index=True)
+    table.insert(list(table.columns).index("p_value") + 1, "p_holm", holm(table["p_value"]))
+    table[["rows", "cols"]] = table[["rows", "cols"]].map(title)
+    notes = [
+        "Holm's correction is over this table's tests. V runs from 0 (none) to 1; the corrected "
+        "V discounts what chance alone gives a table of that size. Each figure below says which "
+        "bugs its test left out."
+    ]
+    return result(table, n=int(table["n"].max()), notes=notes)
+
+
+def pair_name(test: Association) -> tuple[str, str]:
+    """A test's two columns in words, and as part of a file's name."""
+    rows, cols = str(test.counts.index.name), str(test.counts.columns.name)
+    return f"{title(rows)} × {noun(cols)}", f"{rows}-by-{cols}"
+
+
+def add_residuals(page: Page, test: Association) -> None:
+    words, name = pair_name(test)
+    notable = (test.p_holm < ALPHA).to_numpy().any()
+    notes = [f"{test.headline}.", *test.notes]
+    if not notable:
+        notes.append("No single cell stands out.")
+    if max(test.counts.shape) <= MOST_BARS:
+        caption = f"{words}: where there are more bugs (+) or fewer (−) than independence expects"
+        page.figure(plot_for_page(test), caption, name=f"residuals-{name}", notes=notes)
+    add_table(page, test.cells, f"{words}: every cell", f"residuals-{name}", folded=True)
+
+
+def add_flows(page: Page, bugs: pd.DataFrame, columns: Sequence[str]) -> None:
+    caption = title(" → ".join(map(noun, columns)))
+    with if_possible(page, caption):
+        paths = analysis.flows(bugs, *columns)
+        page.figure(plot_for_page(paths), caption, name="flows", notes=paths.attrs["notes"])
+        add_table(page, paths, f"{caption}: every path", "flows", folded=True)
+
+
+def add_commonality(page: Page, column: str, common: analysis.Commonality) -> None:
+    test = common.homogeneity
+    verdict = (
+        "The shares differ between projects"
+        if test.p_value < ALPHA
+        else "No difference in shares shows, which does not prove them equal"
+    )
+    page.table(
+        plain(common.pairs),
+        f"{title(column)}: how alike each two projects are",
+        name=f"commonality-{column}",
+        shown=readable(common.pairs),
+        notes=[f"{verdict}: {test.headline}.", *common.notes],
+    )
+
+
+def add_trend(page: Page, bugs: pd.DataFrame, column: str) -> None:
+    with if_possible(page, f"{title(column)} over time"):
+        trend = analysis.trend(bugs, column)
+        if len(trend.shares.index.unique(0)) <= MOST_BARS:
+            caption = f"{title(column)} over time, in percent of each period's bugs"
+            page.figure(plot_for_page(trend), caption, name=f"trend-{column}", notes=trend.notes)
+        moving = trend.slopes[trend.slopes["p_holm"] < ALPHA]
+        changes = [f"{name} ({slope * 100:+.1f})" for name, slope in moving["slope"].items()]
+        page.text(
+            f"After Holm's correction, a linear trend shows for: {', '.join(changes)}, "
+            "in percentage points per year."
+            if changes
+            else f"After Holm's correction, no {noun(column)} shows a linear trend."
+        )
+        for table, name, caption in [
+            (trend.slopes, f"trend-{column}", "tests of trend"),
+            (trend.shares, f"periods-{column}", "shares per period"),
+        ]:
+            add_table(page, table, f"{title(column)}: {caption}", name, folded=True)
+
+
+def add_paths(page: Page, bugs: pd.DataFrame, column: str | None) -> None:
+    with if_possible(page, "Directories"):
+        folders = analysis.directories(bugs, top=6)
+        caption = "The directories that most fixes touch"
+        if len(folders) <= 6 * MOST_PROJECTS:
+            notes = folders.attrs["notes"]
+            page.figure(plot_for_page(folders), caption, name="directories", notes=notes)
+        add_table(page, folders, f"{caption}, in numbers", "directories", folded=True)
+    if column:
+        with if_possible(page, "Files touched"):
+            files = analysis.files_touched(bugs, column)
+            add_table(page, files, f"Files touched per {noun(column)}", f"files-{column}")
+
+
+def add_backport_shift(page: Page, bugs: pd.DataFrame, columns: Sequence[str]) -> None:
+    rest = bugs[~analysis.double_counted(bugs)]
+    rows = []
+    for column in columns:
+        before, after = (analysis.distribution(each, column)["share"] for each in (bugs, rest))
+        after = after.reindex(before.index, fill_value=0)
+        if (shift := (after - before).abs().dropna()).empty:
+            continue
+        most = shift.idxmax()
+        rows.append((title(column), str(most), before[most], after[most]))
+    table = pd.DataFrame(rows, columns=["dimension", "category", "share", "share_without"])
+    shown = table.set_axis(["Dimension", "Category", "All bugs", "Without backports"], axis=1)
+    for name in shown.columns[2:]:
+        shown[name] = shown[name].map("{:.2%}".format)
+    caption = "The share that moves most in each dimension when the backports are left out"
+    notes = [f"n = {len(bugs):,} bugs with the backports, and {len(rest):,} without."]
+    page.table(table, caption, name="backport-shift", shown=shown, notes=notes)

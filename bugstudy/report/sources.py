@@ -1,0 +1,40 @@
+"""What a report reads: a bug table, and the tables that a study keeps about itself."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bugstudy.analysis.columns import title
+from bugstudy.datasets import load
+from bugstudy.datasets.registry import DATASETS
+
+#: A file's name, a heading and a table.
+Extra = tuple[str, str, pd.DataFrame]
+
+
+def read_source(source: Any, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[Extra]]:
+    if hasattr(source, "report_tables"):
+        bugs, tables = source.bugs(), source.report_tables()
+        bugs = load(bugs, **reading) if reading else bugs
+    else:
+        bugs, tables = load(source, **reading), _own_tables(source)
+    if reading.get("where"):
+        for table in tables.values():
+            whole = "This covers the whole study, whatever the filter on its bugs."
+            table.attrs["notes"] = [*table.attrs.get("notes", ()), whole]
+    return bugs, [(name, t.attrs.get("title", title(name)), t) for name, t in tables.items()]
+
+
+def _own_tables(source: Any) -> dict[str, pd.DataFrame]:
+    if not isinstance(source, str | PathLike) or source in DATASETS:
+        return {}
+    from bugstudy.store.database import is_study
+
+    path = Path(source).expanduser()
+    if path.is_file() and is_study(path):
+        from bugstudy.study import Study
+
+        return dict(Study(path, create=False).report_tables())
+    return {}

@@ -1,0 +1,209 @@
+"""The report on any study: whichever analyses its columns allow."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bugstudy import analysis
+from bugstudy.analysis import columns as label_columns
+from bugstudy.analysis.columns import find_column, has_values, noun, read_labels, title
+from bugstudy.analysis.results import counted, listed
+from bugstudy.analysis.sample import design_weights
+from bugstudy.errors import InputError, warn
+from bugstudy.report import sections
+from bugstudy.report.page import Page, output_folder
+from bugstudy.report.plots import plot_for_page
+from bugstudy.report.sections import MOST_BARS, MOST_PROJECTS, if_possible
+from bugstudy.report.sources import read_source
+
+_MOST_CROSSED = 4
+
+
+def write_report(
+    source: Any,
+    out: str | PathLike[str],
+    *,
+    title: str | None = None,
+    dimensions: Sequence[str] | None = None,
+    tables: Mapping[str, pd.DataFrame] | None = None,
+    **reading: Any,
+) -> Path:
+    """Write ``index.html``, ``tables/`` and ``figures/`` into ``out``; return the page's path.
+
+    ``source`` is a bug table, a ``Study``, or anything that ``load`` takes, with ``reading`` as
+    its options. ``dimensions`` chooses the label columns. ``tables`` adds tables by title; a
+    study brings its own, such as its funnel and its agreement by round.
+    """
+    output_folder(out)
+    bugs, extras = read_source(source, reading)
+    extras += [(heading, heading, table) for heading, table in (tables or {}).items()]
+    if isinstance(dimensions, str):
+        dimensions = [dimensions]
+    chosen = list(dict.fromkeys(find_column(bugs, name) for name in dimensions or ()))
+    columns = chosen or [c for c in label_columns.dimensions(bugs) if has_values(bugs, c)]
+    if bugs.empty and not extras:
+        raise InputError("The source has no bugs to report on. Check it, and any --where.")
+    if not columns and not extras:
+        raise InputError(
+            "No column looks like labels. Name one with --dimension; the columns are: "
+            f"{', '.join(map(str, bugs.columns))}."
+        )
+    page = _opening(bugs, title)
+    if columns and len(bugs):
+        _add_analyses(page, bugs, columns, every_pair=bool(chosen))
+    else:
+        warn("The study has no labelled bugs yet, so the report holds no analyses.")
+        page.missing("The study has no labelled bugs yet, so there is nothing to analyse.")
+    if extras:
+        page.section("How the study was made")
+    for name, heading, table in extras:
+        frame = table if table.index.names == [None] else table.reset_index()
+        shown = frame.rename(columns=label_columns.title)
+        page.table(frame, heading, name=name, shown=shown, notes=table.attrs.get("notes", ()))
+    if citation := bugs.attrs.get("citation"):
+        page.section("Source")
+        page.text(citation)
+    return page.write(out)
+
+
+def _opening(bugs: pd.DataFrame, heading: str | None) -> Page:
+    provenance, name = label_columns.provenance(bugs), bugs.attrs.get("name")
+    about = counted(len(bugs), f"{provenance} bug".strip())
+    if projects := _used(bugs, "project"):
+        about += f" from {listed(projects) if len(projects) <= 6 else f'{len(projects)} projects'}"
+    page = Page(
+        heading or (f"Bug study: {name}" if name else "Bug study"), f"{about}.", remark=provenance
+    )
+    if provenance == "model-labelled":
+        page.banner(
+            "These bugs are model-labelled. Intervals and tests cover sampling error only, "
+            "not the errors that a model makes in labelling."
+        )
+    elif provenance:
+        by_model = int(label_columns.by_model(bugs).sum())
+        page.banner(
+            f"This report pools {by_model:,} model-labelled bugs with {len(bugs) - by_model:,} "
+            "others. To part them, use --where labelled_by=human or --where labelled_by=model."
+        )
+    if (weights := design_weights(bugs)) is not None:
+        drawn = bugs[~pd.isna(weights)]
+        strata = drawn["stratum"].nunique() if "stratum" in bugs else 0
+        text = "The bugs are a weighted sample" + (f" from {strata} strata" if strata > 1 else "")
+        text += ". Shares, intervals and tests use the weights; counts are of the sample."
+        if rest := len(bugs) - len(drawn):
+            text += f" Estimates leave out {counted(rest, 'bug')} not drawn at random."
+        page.banner(text, "good")
+    if notes := bugs.attrs.get("notes"):
+        page.text(" ".join(notes))
+    return page
+
+
+def _used(bugs: pd.DataFrame, column: str) -> list[object]:
+    if column not in bugs:
+        return []
+    labels = read_labels(bugs, column)
+    return list(labels.categories[sorted(set(labels.codes.tolist()))])
+
+
+def _refines(bugs: pd.DataFrame, column: str, other: str) -> bool:
+    """Whether each category of ``column`` lies within one of ``other``, as subcategories do."""
+    both = bugs[[column, other]].dropna()
+    kinds = both[column].nunique()
+    partial = len(both) < bugs[other].count()
+    return partial and 3 * kinds <= len(both) and len(both.drop_duplicates()) == kinds
+
+
+def _crossable(page: Page, bugs: pd.DataFrame, columns: list[str], every_pair: bool) -> list[str]:
+    """The dimensions worth crossing, with the reason on the page for each that is not."""
+    kept: list[str] = []
+    skipped = []
+    for column in columns:
+        size = len(_used(bugs, column))
+        if read_labels(bugs, column).several:
+            reason = "several labels per bug"
+        elif not 1 < size <= MOST_BARS:
+            reason = f"{size:,} {'category' if size == 1 else 'categories'}"
+        elif every_pair or not (parents := [c for c in kept if _refines(bugs, column, c)]):
+            reason = "" if every_pair or len(kept) < _MOST_CROSSED else "name it with --dimension"
+        else:
+            reason = f"it subdivides {noun(parents[0])}"
+        if reason:
+            skipped.append(f"{noun(column)} ({reason})")
+        else:
+            kept.append(column)
+    if skipped:
+        page.missing(f"Left out of the tests from here on: {listed(skipped)}.")
+    return kept
+
+
+def _add_analyses(page: Page, bugs: pd.DataFrame, columns: list[str], every_pair: bool) -> None:
+    projects = _used(bugs, "project")
+    comparable = 1 < len(projects) <= MOST_PROJECTS
+    page.section("Distributions")
+    for column in columns:
+        page.heading(title(column))
+        sections.add_shares(page, bugs, column)
+        if comparable and column != "project":
+            counts = analysis.crosstab(bugs, column, "project")
+            caption = f"{title(column)} by project"
+            sections.add_table(page, counts, caption, f"counts-{column}", folded=True)
+    page.section("Associations")
+    crossed = _crossable(page, bugs, [c for c in columns if c != "project"], every_pair)
+    _add_associations(page, bugs, [*crossed, "project"] if comparable else crossed)
+    if len(crossed) > 1:
+        sections.add_flows(page, bugs, crossed[:3])
+    absent = []
+    if comparable:
+        _add_projects(page, bugs, crossed)
+    elif len(projects) > MOST_PROJECTS:
+        absent.append(f"a comparison of projects (choose up to {MOST_PROJECTS} with --where)")
+    else:
+        absent.append("a comparison of projects (it needs two or more)")
+    if has_values(bugs, "date") and crossed:
+        page.section("Over time")
+        for column in crossed:
+            sections.add_trend(page, bugs, column)
+    else:
+        absent.append("trends (they need dates, and a dimension that can be tested)")
+    if has_values(bugs, "files"):
+        page.section("Files and directories")
+        sections.add_paths(page, bugs, columns[0])
+    else:
+        absent.append("directories and files touched (they need a column of files)")
+    if analysis.double_counted(bugs).any():
+        page.section("Backports")
+        sections.add_backport_shift(page, bugs, columns)
+    if absent:
+        page.missing(f"This report lacks {listed(absent)}.")
+
+
+def _add_associations(page: Page, bugs: pd.DataFrame, columns: list[str]) -> None:
+    tests = []
+    for rows, cols in combinations(columns, 2):
+        with if_possible(page, f"{title(rows)} × {noun(cols)}"):
+            tests.append(analysis.association(bugs, rows, cols))
+    if not tests:
+        page.missing("An association needs two dimensions, each with two or more categories.")
+        return
+    sections.add_table(
+        page, sections.association_summary(tests), "Tests of independence", "associations"
+    )
+    for test in tests:
+        sections.add_residuals(page, test)
+
+
+def _add_projects(page: Page, bugs: pd.DataFrame, columns: list[str]) -> None:
+    page.section("Projects compared")
+    for column in columns:
+        with if_possible(page, f"{title(column)} across projects"):
+            common = analysis.commonality(bugs, column)
+            shares = analysis.distribution(bugs, column, by="project")
+            caption, name = f"{title(column)} within each project", f"shares-{column}-by-project"
+            if len(shares) <= 2 * MOST_BARS:
+                page.figure(plot_for_page(shares), caption, name=name, notes=shares.attrs["notes"])
+            sections.add_table(page, shares, f"{caption}, in numbers", name, folded=True)
+            sections.add_commonality(page, column, common)

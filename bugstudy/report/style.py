@@ -1,0 +1,82 @@
+"""What all figures share: colours that colour-blind readers can tell apart, fonts and axes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bugstudy import escaping
+
+#: Okabe and Ito's palette, ordered so that neighbours also differ in lightness.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#555555")
+INK = "#1f2933"
+MUTED = "#616e7c"
+FAINT = "#e4e7eb"
+WIDTH = 7.0
+
+_CJK_FONTS = ("Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
+
+
+@cache
+def _settings() -> dict[Any, Any]:
+    installed = set(font_manager.get_font_names())
+    return {
+        "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed)],
+        "font.size": 9.5,
+        "axes.titlesize": 10,
+        "axes.titlelocation": "left",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.axisbelow": True,
+        "axes.edgecolor": MUTED,
+        **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], INK),
+        "grid.color": FAINT,
+        "legend.frameon": False,
+        # A label with two dollar signs is text, not a formula.
+        "text.parse_math": False,
+        "text.usetex": False,
+        # Publishers refuse the default Type 3 fonts.
+        "pdf.fonttype": 42,
+    }
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw in the house style, and leave the user's own settings as they were."""
+    with mpl.rc_context(_settings()):
+        yield
+
+
+@styled()
+def new_axes(width: float, height: float) -> Axes:
+    """Axes that pyplot, and so a notebook, will show."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+
+
+@styled()
+def page_axes(width: float, height: float) -> Axes:
+    """Axes for a file, unknown to pyplot."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure.add_subplot()
+
+
+def shorten(label: object, most: int = 38) -> str:
+    """A label on one line. A long one loses its middle, since labels often differ at the end."""
+    text = escaping.terminal(" ".join(str(label).split()))
+    return text if len(text) <= most else f"{text[: most - 13]}…{text[-12:]}"
+
+
+def mark_provenance(ax: Axes, text: str) -> None:
+    """Say on the figure itself that a model made the labels, since figures travel alone."""
+    if text:
+        ax.set_title(text, loc="right", fontsize=8.5, fontstyle="italic", color=MUTED)
