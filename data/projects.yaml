@@ -2,14 +2,17 @@
 #
 # paper_window      first and last day that the FSE'21 paper studied (its Table 1)
 # old_names         earlier names of a repository; references that use them still resolve
-# imported          days (commit date, UTC) on which another repository's history was copied in;
-#                   the numbers in those commits' subjects are that repository's
+# imported          the commit time that a history got when it was copied in from another
+#                   repository; the numbers in those commits' messages are that repository's
 # release_branches  replaces the default pattern for the names of release branches
 - name: TVM
   paper_window: [2019-07-30, 2020-11-08]
   repositories:
     - name: apache/tvm
       old_names: [apache/incubator-tvm, dmlc/tvm]
+      imported:
+        - 2018-05-29T08:47:00-07:00  # NNVM
+        - 2018-07-11T21:54:39-07:00  # VTA
 - name: Glow
   paper_window: [2019-07-12, 2020-10-21]
   repositories:
@@ -25,3 +28,4 @@
   repositories:
     - name: taichi-dev/taichi
       old_names: [yuanming-hu/taichi]
+      release_branches: '(rc-)?v\d+(\.\d+)*'

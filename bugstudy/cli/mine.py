@@ -1,3 +1,170 @@
+"""``bugstudy mine`` and ``bugstudy candidates``."""
+
+from enum import StrEnum
+from typing import Annotated
+
 import typer
 
+from bugstudy.cli.common import DEFAULT_DB, DbOption, Format, FormatOption, note, print_table
+from bugstudy.cli.mine_github import Patches, mine_github
+from bugstudy.errors import InputError
+
 app = typer.Typer()
+mine = typer.Typer(
+    no_args_is_help=True,
+    help="Mine a project's history into the study.\n\nExample: bugstudy mine git tvm",
+)
+app.add_typer(mine, name="mine")
+
+
+@mine.command("git")
+def mine_git(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="PATH|URL|PROJECT",
+            help="A clone, or what to clone into the cache: a URL, tvm, glow, ngraph or taichi.",
+        ),
+    ],
+    db: DbOption = DEFAULT_DB,
+    repo: Annotated[
+        str | None,
+        typer.Option(metavar="OWNER/NAME", help="The repository's name (else from its remote)."),
+    ] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The project that it belongs to.")
+    ] = None,
+    branch: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The default branch; kept with the study.")
+    ] = None,
+    release_branches: Annotated[
+        str | None,
+        typer.Option(metavar="REGEX", help="The names of release branches; kept with the study."),
+    ] = None,
+    patches: Annotated[
+        Patches, typer.Option(help="Whose patches and line counts to store.")
+    ] = Patches.candidates,
+    line_counts: Annotated[
+        bool, typer.Option("--line-counts", help="Count the changed lines of every item.")
+    ] = False,
+) -> None:
+    """Mine pull requests and commits from a git history.
+
+    It needs no token. Run it again to resume or to update.
+
+    Example: bugstudy mine git ~/src/tvm --repo apache/tvm
+    """
+    from bugstudy.mining import git
+    from bugstudy.store.database import Store
+
+    options = git.Options(
+        repo=repo,
+        project=project,
+        branch=branch,
+        release_branches=release_branches,
+        patches=patches.value,
+        line_counts=line_counts,
+        progress=True,
+    )
+    # Checked first, so that a mistyped source leaves no empty study behind.
+    sources = git.resolve(source)
+    store = Store(db, create=True)
+    try:
+        for summary in git.mine(store, sources, options):
+            note(str(summary))
+    finally:
+        store.close()
+
+
+mine.command("github")(mine_github)
+
+
+class ClosesBug(StrEnum):
+    ignore = "ignore"
+    accept = "accept"
+    require = "require"
+
+
+def _items(help: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar="ITEM", help=f"{help} Repeatable.")
+
+
+@app.command()
+def candidates(
+    db: DbOption = DEFAULT_DB,
+    keywords: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The keywords; '' for no keyword step.")
+    ] = None,
+    whole_words: Annotated[
+        bool | None, typer.Option("--whole-words/--substrings", help="How keywords must match.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="The first day.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day.")] = None,
+    window: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PROJECT=FIRST..LAST",
+            help="One project's own dates, or PROJECT=paper for the FSE'21 paper's. Repeatable.",
+        ),
+    ] = None,
+    path: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="It must touch such a file or folder. Repeatable."),
+    ] = None,
+    closes_bug: Annotated[
+        ClosesBug | None,
+        typer.Option(help="Accept closing an issue tagged as a bug for a keyword, or require it."),
+    ] = None,
+    bug_tags: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Words of the tags that mark a bug.")
+    ] = None,
+    commits: Annotated[
+        bool | None,
+        typer.Option("--commits/--no-commits", help="Whether commits with no pull request count."),
+    ] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Start from the paper's rule.")] = False,
+    add: Annotated[list[str] | None, _items("Make it a candidate, whatever the rule says.")] = None,
+    drop: Annotated[list[str] | None, _items("Keep it from being a candidate.")] = None,
+    restore: Annotated[list[str] | None, _items("Leave it to the rule again.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Why you add or drop the items.")] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Show the funnel, change the candidate rule, or add and drop items.
+
+    The rule is kept with the study. Options that you leave out stay as they are; '' clears one.
+
+    Example: bugstudy candidates --window TVM=2021-01-01.. --add apache/tvm#6883
+    """
+    from bugstudy.study import Study
+
+    if reason is not None and not (add or drop):
+        raise InputError("--reason goes with --add or --drop.")
+    if any("=" not in each for each in window or ()):
+        raise InputError("--window takes PROJECT=FIRST..LAST, as in TVM=2021-01-01..")
+    windows = {name: ends or None for name, _, ends in (w.rpartition("=") for w in window or ())}
+    parts = (keywords, whole_words, since, until, window, path, closes_bug, bug_tags, commits)
+    with Study(db, create=False) as study:
+        # A mistyped item stops the command before anything has changed.
+        for item in (*(add or ()), *(drop or ()), *(restore or ())):
+            study.show(item, patches=False)
+        if reset or any(part is not None for part in parts):
+            study.set_candidate_rule(
+                keywords=keywords,
+                whole_words=whole_words,
+                since=since,
+                until=until,
+                windows=windows,
+                paths=path,
+                closes_bug=closes_bug and closes_bug.value,
+                bug_tags=bug_tags,
+                commits=commits,
+                reset=reset,
+            )
+        if restore:
+            study.restore_candidates(restore)
+        if add:
+            study.add_candidates(add, reason=reason)
+        if drop:
+            study.drop_candidates(drop, reason=reason)
+        note(f"Candidate rule: {study.candidate_rule()}")
+        print_table(study.funnel(), format)

@@ -38,6 +38,21 @@ class Rule:
     bug_tags: tuple[str, ...] = ("bug",)
     commits: bool = True
 
+    def __str__(self) -> str:
+        parts = ["landed" if self.commits else "a landed pull request"]
+        if self.keywords:
+            word = "a whole word" if self.whole_words else "a substring"
+            parts.append(f"as {word} of title or tags: {', '.join(self.keywords)}")
+        if self.closes_bug != "ignore":
+            joiner = "or " if self.closes_bug == "accept" else ""
+            parts.append(f"{joiner}closes an issue tagged {' or '.join(self.bug_tags)}")
+        windows = {"dates": (self.since, self.until)} if self.since or self.until else {}
+        for name, (since, until) in (windows | self.windows).items():
+            parts.append(f"{name} {since or ''}..{until or ''}")
+        if self.paths:
+            parts.append(f"touches {' or '.join(self.paths)}")
+        return "; ".join(parts)
+
 
 def load_rule(session: Session) -> Rule:
     stored = get_setting(session, _SETTING, {})
@@ -93,11 +108,10 @@ def _closes_bug(rule: Rule) -> ColumnElement[bool]:
 
 
 def _touches(paths: tuple[str, ...]) -> ColumnElement[bool]:
-    path = changed_files.c.path
+    paths_then_and_now = (changed_files.c.path, changed_files.c.old_path)
     globs = [glob for p in paths for glob in (p.rstrip("/"), p.rstrip("/") + "/*")]
-    return exists().where(
-        changed_files.c.item_id == Item.id, or_(*(path.op("GLOB")(glob) for glob in globs))
-    )
+    fits = (path.op("GLOB")(glob) for path in paths_then_and_now for glob in globs)
+    return exists().where(changed_files.c.item_id == Item.id, or_(*fits))
 
 
 def _steps(rule: Rule) -> Iterator[tuple[str, ColumnElement[bool]]]:

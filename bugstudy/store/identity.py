@@ -45,6 +45,11 @@ def find_repository(session: Session, name: str) -> Repository | None:
     ).first()
 
 
+def default_project(name: str) -> str:
+    preset = presets.find_repository(name)
+    return preset.project if preset else name.rpartition("/")[2]
+
+
 def ensure_repository(
     session: Session,
     name: str,
@@ -60,7 +65,7 @@ def ensure_repository(
         name = preset.name if preset else name
         repository = Repository(
             name=name,
-            project=project or (preset.project if preset else name.rpartition("/")[2]),
+            project=project or default_project(name),
             url=url or (f"https://github.com/{name}" if preset else None),
         )
         session.add(repository)

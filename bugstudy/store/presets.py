@@ -1,7 +1,7 @@
 """The projects that bugstudy knows by name, from ``data/projects.yaml``."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import cache
 
 import yaml
@@ -16,7 +16,7 @@ class RepositoryPreset:
     name: str
     project: str
     old_names: tuple[str, ...] = ()
-    imported: tuple[date, ...] = ()
+    imported: tuple[datetime, ...] = ()
     release_branches: str | None = None
 
 

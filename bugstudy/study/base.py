@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
@@ -30,6 +31,11 @@ class StudyBase:
 
     def __repr__(self) -> str:
         return f"Study({str(self.path)!r})"
+
+    def _fetch_patches(self, item_ids: Collection[int] | None = None) -> None:
+        from bugstudy.mining.git import fetch_patches
+
+        fetch_patches(self._store, item_ids)
 
     def _status_lines(self) -> list[str]:
         """Each part adds its lines to those of ``super()``."""

@@ -1,0 +1,219 @@
+"""Running git on a local clone: read-only, and never over the network."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from bugstudy.errors import BugstudyError, InputError, did_you_mean
+
+# These would point git at another repository, as they do inside a hook, or change its output.
+_FOREIGN_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+    "GIT_DIFF_OPTS",
+)
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_SETTINGS = (
+    f"core.attributesFile={Path(__file__).with_name('attributes')}",
+    "core.fsmonitor=false",
+    "core.packedGitWindowSize=16m",
+    "core.packedGitLimit=64m",
+    "core.deltaBaseCacheLimit=32m",
+)
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+
+
+class GitFailed(BugstudyError):
+    """Git ended with an error."""
+
+
+def run_git(
+    *args: str,
+    stdin: bytes = b"",
+    stdout: IO[bytes] | int = subprocess.PIPE,
+    stderr: int | None = subprocess.PIPE,
+    env: dict[str, str] | None = None,
+) -> bytes:
+    inherited = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
+    try:
+        done = subprocess.run(
+            ["git", *args], input=stdin, stdout=stdout, stderr=stderr, env=inherited | (env or {})
+        )
+    except FileNotFoundError:
+        raise BugstudyError("Git is not installed, or not on PATH. Install it.") from None
+    if done.returncode < 0:
+        # Not GitFailed, which callers take as a fact about the repository.
+        raise BugstudyError(f"Git was stopped by signal {-done.returncode}. Run the command again.")
+    if done.returncode:
+        said = " ".join((done.stderr or b"").decode(errors="replace").split())
+        raise GitFailed(said or f"git exited with {done.returncode}")
+    return done.stdout or b""
+
+
+@dataclass(frozen=True)
+class Head:
+    branch: str
+    sha: str
+    is_default: bool
+
+
+class Clone:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        dot_git = self.path / ".git"
+        # Named outright, or git would take a repository further up for this folder's.
+        self._git_dir = dot_git if dot_git.exists() else self.path
+        try:
+            bare, objects, shallow = self.text(
+                "rev-parse",
+                "--is-bare-repository",
+                "--git-path",
+                "objects",
+                "--git-path",
+                "shallow",
+            ).splitlines()
+        except GitFailed as error:
+            raise InputError(
+                f"{path} is not a git repository ({error}). Name a clone's top folder."
+            ) from None
+        self._bare = bare == "true" or (self._git_dir == self.path and self.path.name != ".git")
+        self._objects, self._shallow_file = Path(objects), Path(shallow)
+
+    def run(
+        self, *args: str, stdin: bytes = b"", stdout: IO[bytes] | int = subprocess.PIPE
+    ) -> bytes:
+        options = [f"--git-dir={self._git_dir}", "--no-replace-objects", "--literal-pathspecs"]
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        return run_git(
+            "-C",
+            str(self.path),
+            *options,
+            *settings,
+            *args,
+            stdin=stdin,
+            stdout=stdout,
+            env=_OFFLINE,
+        )
+
+    def text(self, *args: str) -> str:
+        return self.run(*args).decode(errors="replace")
+
+    def _text_or_nothing(self, *args: str) -> str:
+        try:
+            return self.text(*args).strip()
+        except GitFailed:
+            return ""
+
+    def remote_url(self) -> str | None:
+        """The address of ``upstream``, else of ``origin``: a fork's numbers are upstream's."""
+        lines = self._text_or_nothing("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+        urls = {key: url for key, _, url in (line.partition(" ") for line in lines)}
+        only = next(iter(urls.values())) if len(urls) == 1 else None
+        return urls.get("remote.upstream.url") or urls.get("remote.origin.url") or only
+
+    @cached_property
+    def shallow_commits(self) -> list[str]:
+        return sorted(self._shallow_file.read_text().split()) if self._shallow_file.exists() else []
+
+    def is_cut_off(self, sha: str) -> bool:
+        """Whether the commit has a parent that this shallow clone leaves out."""
+        if sha not in self.shallow_commits:
+            return False
+        return b"\nparent " in self.run("cat-file", "commit", sha).partition(b"\n\n")[0]
+
+    def fetched_packs(self) -> int:
+        """A number that grows when a partial clone gets more of its objects."""
+        return sum(1 for _ in (self._objects / "pack").glob("*.promisor"))
+
+    def present(self, objects: Iterable[str]) -> set[str]:
+        """Those of the blobs that are here. ``cat-file`` would try to fetch the others."""
+        listed = self.run(
+            *("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin"),
+            stdin="".join(f"{name}\n" for name in objects).encode(),
+        )
+        return {line.split()[0] for line in listed.decode().splitlines()}
+
+    def heads(self, default: str | None, release_pattern: str) -> list[Head]:
+        """The default and the release branches, local or remote-tracking, default first."""
+        listing = self.text(
+            "for-each-ref",
+            "--format=%(objectname) %(refname) %(symref)",
+            "refs/heads",
+            "refs/remotes",
+        )
+        tips: dict[str, list[str]] = {}
+        remote_defaults = {}
+        for line in listing.split("\n")[:-1]:
+            sha, ref, points_to = line.split(" ")
+            if points_to:
+                remote_defaults[ref] = _branch_name(points_to)
+            else:
+                tips.setdefault(_branch_name(ref), []).append(sha)
+        if default is None:
+            default = self._default_branch(tips, remote_defaults)
+        elif default not in tips:
+            raise InputError(f"{self.path} has no branch {default!r}.{did_you_mean(default, tips)}")
+        releases = [b for b in tips if b != default and re.fullmatch(release_pattern, b)]
+        return [
+            Head(branch, sha, branch == default)
+            for branch in (default, *sorted(releases, key=_version_order))
+            for sha in dict.fromkeys(tips[branch])
+        ]
+
+    def _default_branch(self, tips: dict[str, list[str]], remote_defaults: dict[str, str]) -> str:
+        current = self._text_or_nothing("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
+        # In a work tree, HEAD is only what is checked out, which may be a topic branch.
+        guesses = (
+            current if self._bare else None,
+            remote_defaults.get("refs/remotes/upstream/HEAD"),
+            remote_defaults.get("refs/remotes/origin/HEAD"),
+            current if current in _USUAL_DEFAULTS else None,
+            *_USUAL_DEFAULTS,
+            current,
+        )
+        if found := next((name for name in guesses if name in tips), None):
+            return found
+        if tips:
+            raise InputError(f"Cannot tell the default branch of {self.path}. Give --branch.")
+        raise InputError(f"{self.path} has no branch with commits. Fetch or make one first.")
+
+    def log(self, heads: Iterable[Head], *placeholders: str) -> Iterator[list[bytes]]:
+        """The given fields of every commit that the heads reach."""
+        with tempfile.TemporaryFile() as output:
+            try:
+                self.run(
+                    *("rev-list", "--stdin", "--encoding=UTF-8"),
+                    "--format=" + "".join(f"%x00{field}" for field in placeholders) + "%x00",
+                    stdin="".join(f"{head.sha}\n" for head in heads).encode(),
+                    stdout=output,
+                )
+            except GitFailed as error:
+                raise BugstudyError(
+                    f"Cannot read the history of {self.path} ({error}). Clone it again."
+                ) from None
+            output.seek(0)
+            width = len(placeholders) + 1
+            fields = [b""]
+            while chunk := output.read(1 << 20):
+                fields[-1:] = (fields[-1] + chunk).split(b"\0")
+                whole = (len(fields) - 1) // width * width
+                yield from (fields[start + 1 : start + width] for start in range(0, whole, width))
+                del fields[:whole]
+
+
+def _branch_name(ref: str) -> str:
+    return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
+
+
+def _version_order(branch: str) -> list[str]:
+    return [part.zfill(12) for part in re.split(r"(\d+)", branch)]

@@ -1,0 +1,166 @@
+"""Fills in the files, line counts and patches that items still lack."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from sqlalchemy import ColumnElement, case, exists, func, literal, or_, select
+from sqlalchemy.orm import Session
+
+from bugstudy.mining.git.clone import Clone
+from bugstudy.mining.git.diffs import COUNTS, FILES, LEVELS, MISSING_BLOB, PATCHES, Change, Diffs
+from bugstudy.mining.git.history import CUT_OFF
+from bugstudy.store.database import Store
+from bugstudy.store.models import GIT, Commit, File, Item
+from bugstudy.store.records import FileRecord
+
+MISSING_TREE = "tree missing"
+_BATCH = {FILES: 500, COUNTS: 100, PATCHES: 100}
+_PAGE = 5000
+# Beyond this, storing the results is what takes the time.
+_MAX_WORKERS = 4
+
+
+def in_parallel(clone: Clone, jobs: Iterable[tuple[list[Change], str]]) -> Iterator[Diffs]:
+    """Run git on each job's changes, a few jobs ahead of the caller."""
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+    running: deque[Future[Diffs]] = deque()
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for changes, level in jobs:
+            running.append(pool.submit(Diffs, clone, changes, level))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _rank(level: Any) -> ColumnElement[int]:
+    return case({name: i for i, name in enumerate(LEVELS)}, value=level, else_=-1)
+
+
+class Details:
+    """What to read: ``for_candidates`` and ``for_others`` are levels of detail.
+
+    With ``retry``, what a clone lacked before is asked for again.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        repository_id: int,
+        *,
+        for_candidates: str = PATCHES,
+        for_others: str = FILES,
+        item_ids: Collection[int] | None = None,
+        retry: bool = False,
+    ) -> None:
+        self._store, self._repository_id = store, repository_id
+        self.problems: Counter[str] = Counter()
+        wanted = _rank(case((Item.candidate, literal(for_candidates)), else_=literal(for_others)))
+        lacking = _rank(Commit.detail) < wanted
+        if retry:
+            had_gaps = exists().where(File.item_id == Item.id, File.problem == MISSING_BLOB)
+            lacking = or_(lacking, Commit.problem == MISSING_TREE, had_gaps)
+        self._pending = (
+            select(Item.id, Commit.sha, Commit.parent, func.max(wanted, _rank(Commit.detail)))
+            .join_from(Item, Commit)
+            # The sum makes SQLite go by id, which is the order wanted.
+            .where(Commit.repository_id + 0 == repository_id, Commit.role == "main", lacking)
+            .where(Commit.problem.is_distinct_from(CUT_OFF))
+        )
+        if item_ids is not None:
+            self._pending = self._pending.where(Item.id.in_(item_ids))
+
+    def count(self) -> int:
+        with self._store.read() as session:
+            return session.scalar(select(func.count()).select_from(self._pending.subquery())) or 0
+
+    def read(self, clone: Clone, advance: Callable[[int], None] = lambda count: None) -> None:
+        for diffs in in_parallel(clone, self._jobs()):
+            with self._store.write() as session:
+                advance(self._save(session, diffs))
+
+    def _jobs(self) -> Iterator[tuple[list[Change], str]]:
+        waiting: dict[str, list[Change]] = {level: [] for level in LEVELS}
+        last = 0
+        while True:
+            with self._store.read() as session:
+                page = self._pending.where(Item.id > last).order_by(Item.id).limit(_PAGE)
+                rows = session.execute(page).all()
+            for _, sha, parent, rank in rows:
+                level = LEVELS[rank]
+                waiting[level].append((sha, parent))
+                if len(waiting[level]) == _BATCH[level]:
+                    yield waiting[level], level
+                    waiting[level] = []
+            if len(rows) < _PAGE:
+                break
+            last = rows[-1][0]
+        yield from ((changes, level) for level, changes in waiting.items() if changes)
+
+    def _save(self, session: Session, diffs: Diffs) -> int:
+        # Straight to the driver: a history has hundreds of thousands of these rows.
+        db: Any = session.connection().connection.driver_connection
+        count = 0
+        for sha, files in diffs:
+            count += 1
+            key = (self._repository_id, sha)
+            stored = db.execute(
+                "SELECT item_id, detail, problem FROM commits "
+                "WHERE repository_id = ? AND sha = ? AND role = 'main'",
+                key,
+            ).fetchone()
+            if stored is None:
+                continue
+            item_id, had, problem = stored
+            if files is None:
+                self.problems[MISSING_TREE] += 1
+                problem = MISSING_TREE
+            else:
+                self.problems.update(file.problem for file in files if file.problem)
+                problem = None if problem == MISSING_TREE else problem
+                _save_files(db, item_id, files, is_first=had is None)
+            db.execute(
+                "UPDATE commits SET detail = ?, problem = ? WHERE repository_id = ? AND sha = ?",
+                (diffs.level, problem, *key),
+            )
+        return count
+
+
+def _save_files(db: Any, item_id: int, files: list[FileRecord], *, is_first: bool) -> None:
+    key = (item_id, GIT)
+    if not is_first:
+        if any(file.problem == MISSING_BLOB for file in files):
+            _keep_known(db, item_id, files)
+        db.execute("DELETE FROM files WHERE item_id = ? AND source = ?", key)
+        db.execute("DELETE FROM patches WHERE item_id = ? AND source = ?", key)
+    db.executemany(
+        "INSERT OR REPLACE INTO files (item_id, source, path, status, old_path, additions, "
+        "deletions, problem) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [(*key, f.path, f.status, f.old_path, f.additions, f.deletions, f.problem) for f in files],
+    )
+    db.executemany(
+        "INSERT OR REPLACE INTO patches (item_id, source, path, text) VALUES (?, ?, ?, ?)",
+        [(*key, file.path, file.patch) for file in files if file.patch is not None],
+    )
+
+
+def _keep_known(db: Any, item_id: int, files: list[FileRecord]) -> None:
+    """What a fuller clone gave is not lost to a partial one."""
+    for file in files:
+        known = (
+            file.problem == MISSING_BLOB
+            and db.execute(
+                "SELECT additions, deletions, text FROM files LEFT JOIN patches "
+                "USING (item_id, source, path) WHERE item_id = ? AND source = ? AND path = ?",
+                (item_id, GIT, file.path),
+            ).fetchone()
+        )
+        if known:
+            file.additions, file.deletions, file.patch = known
+            file.problem = MISSING_BLOB if file.patch is None else None

@@ -1,0 +1,205 @@
+"""Links that a history shows between items: closed issues, reverts and backports."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from posixpath import basename
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bugstudy.mining.git import claims
+from bugstudy.mining.git.clone import Clone
+from bugstudy.mining.git.details import in_parallel
+from bugstudy.mining.git.diffs import PATCHES
+from bugstudy.mining.git.history import CUT_OFF, History
+from bugstudy.mining.git.saving import batches
+from bugstudy.store import identity, messages, presets
+from bugstudy.store.models import GIT, Commit, Item, Repository
+from bugstudy.store.records import FileRecord
+from bugstudy.store.references import Reference
+
+BACKPORT = "backport_of"
+# How far apart a change and its backport may land, when no message ties them together.
+_PORT_SECONDS = 366 * 24 * 3600
+_MOST_LOOKALIKES = 5
+
+_SCHEMA = """
+CREATE TABLE links (item_id INT, kind TEXT, target TEXT, PRIMARY KEY (item_id, kind, target));
+CREATE TABLE items (main INTEGER PRIMARY KEY, item_id INT UNIQUE, ref TEXT, paths TEXT);
+CREATE INDEX items_paths ON items (paths);
+"""
+
+Row = sqlite3.Row
+
+
+class Linker:
+    def __init__(
+        self, session: Session, repository: Repository, history: History, clone: Clone
+    ) -> None:
+        self.session, self.repository, self.history, self.clone = (
+            session,
+            repository,
+            history,
+            clone,
+        )
+        self.db = history.db
+
+    def find(self) -> None:
+        """Work the links out, into the history's scratch database."""
+        self.db.executescript(_SCHEMA)
+        self._note_items()
+        for commit in self.db.execute("SELECT * FROM commits JOIN messages USING (id)"):
+            self._from_message(commit)
+        unexplained = self.db.execute(
+            "SELECT * FROM commits JOIN items USING (main) WHERE role = 'main' AND NOT on_default "
+            "AND item_id NOT IN (SELECT item_id FROM links WHERE kind = :kind) "
+            "AND ref NOT IN (SELECT target FROM links WHERE kind = :kind)",
+            {"kind": BACKPORT},
+        ).fetchall()
+        # A merge that is no pull request only catches a branch up.
+        self._by_likeness([c for c in unexplained if c["number"] or " " not in c["parents"]])
+
+    def save(self, session: Session, *, remove_others: bool) -> None:
+        db: Any = session.connection().connection.driver_connection
+        if remove_others:
+            stored = db.execute("SELECT item_id, kind, target FROM links WHERE source = ?", (GIT,))
+            is_outdated = (
+                "SELECT 1 FROM items WHERE item_id = ?1 AND NOT EXISTS "
+                "(SELECT 1 FROM links WHERE (item_id, kind, target) = (?1, ?2, ?3))"
+            )
+            db.executemany(
+                "DELETE FROM links WHERE (item_id, kind, target, source) = (?, ?, ?, ?)",
+                [(*link, GIT) for link in stored if self.db.execute(is_outdated, link).fetchone()],
+            )
+        db.executemany(
+            "INSERT OR IGNORE INTO links (item_id, kind, target, source) "
+            "SELECT id, ?2, ?3, ?4 FROM items WHERE id = ?1",
+            ((*link, GIT) for link in self.db.execute("SELECT * FROM links")),
+        )
+
+    def _note_items(self) -> None:
+        mains = select(Commit.sha, Item.id, Item.ref).join_from(Commit, Item)
+        mains = mains.where(Commit.repository_id == self.repository.id, Commit.role == "main")
+        self.db.executemany(
+            "INSERT OR IGNORE INTO items SELECT main, ?2, ?3, NULL FROM commits WHERE sha = ?1",
+            map(tuple, self.session.execute(mains.execution_options(yield_per=2000))),
+        )
+
+    def _link(self, commit: Row, kind: str, target: str) -> None:
+        self.db.execute(
+            "INSERT OR IGNORE INTO links SELECT item_id, ?1, ?2 FROM items "
+            "WHERE main = ?3 AND ref != ?2",
+            (kind, target, commit["main"]),
+        )
+
+    def _link_to(self, commit: Row, kind: str, other: Row) -> None:
+        for (ref,) in self.db.execute("SELECT ref FROM items WHERE main = ?", (other["main"],)):
+            self._link(commit, kind, ref)
+
+    def _from_message(self, commit: Row) -> None:
+        message = commit["message"]
+        title, _ = messages.title_and_body(message, commit["number"])
+        if messages.is_revert(title):
+            if commit["role"] == "main":
+                for other in self._reverted(commit, title):
+                    self._link_to(commit, "reverts", other)
+            # What its title says of issues and ports is quoted from the reverted change.
+            return
+        for name, number in claims.closed_issues(message):
+            if name or not commit["is_foreign"]:
+                known = identity.find_repository(self.session, name) if name else self.repository
+                name = known.name if known else presets.current_name(name or "")
+                self._link(commit, "closes", str(Reference(name, number)))
+        if commit["role"] != "copy":
+            numbers = claims.ported_numbers(title) if commit["role"] == "main" else []
+            for other in self._named(commit, claims.picked_commits(message), numbers):
+                if other["branch"] != commit["branch"]:
+                    self._link_to(commit, BACKPORT, other)
+
+    def _named(self, commit: Row, shas: list[str], numbers: list[int]) -> list[Row]:
+        found = [self.history.find(sha) for sha in shas]
+        if not commit["is_foreign"]:
+            query = "SELECT * FROM commits WHERE number = ? AND role = 'main'"
+            found += [self.db.execute(query, (number,)).fetchone() for number in numbers]
+        return [other for other in found if other]
+
+    def _reverted(self, commit: Row, title: str) -> list[Row]:
+        shas = claims.reverted_commits(commit["message"])
+        if named := self._named(commit, shas, claims.reverted_numbers(title)):
+            return named
+        return self.db.execute(
+            "SELECT * FROM commits WHERE title_key = ? AND title_key != '' AND position < ? "
+            "ORDER BY position DESC LIMIT 1",
+            (claims.title_key(claims.reverted_title(title) or ""), commit["position"]),
+        ).fetchall()
+
+    def _lookalikes(self, commit: Row, column: str, value: str) -> list[Row]:
+        """Items with this value that landed nearby, on a branch that was walked earlier."""
+        return self.db.execute(
+            f"SELECT * FROM commits JOIN items ON items.main = commits.id WHERE {column} = :value "
+            "AND position < :position AND branch != :branch AND abs(time - :time) < :limit "
+            "ORDER BY NOT on_default, abs(time - :time) LIMIT :most",
+            {"value": value, "limit": _PORT_SECONDS, "most": _MOST_LOOKALIKES}
+            | {name: commit[name] for name in ("position", "branch", "time")},
+        ).fetchall()
+
+    def _by_likeness(self, commits: list[Row]) -> None:
+        """Find the originals that no message names, among items with the same title or files."""
+        if not commits:
+            return
+        self.db.executemany("UPDATE items SET paths = ? WHERE item_id = ?", self._path_digests())
+        for batch in batches(commits, 200):
+            lookalikes = []
+            for commit in batch:
+                query = "SELECT paths FROM items WHERE main = ?"
+                (paths,) = self.db.execute(query, (commit["main"],)).fetchone()
+                same_title = self._lookalikes(commit, "title_key", commit["title_key"])
+                if others := same_title + self._lookalikes(commit, "paths", paths):
+                    lookalikes.append((commit, others))
+            edits = self._edits([c for commit, others in lookalikes for c in (commit, *others)])
+            for commit, others in lookalikes:
+                for other in others:
+                    is_same_title = commit["title_key"] == other["title_key"]
+                    if edits[commit["sha"]].is_port_of(edits[other["sha"]], is_same_title):
+                        self._link_to(commit, BACKPORT, other)
+                        break
+
+    def _edits(self, commits: list[Row]) -> dict[str, "_Edit"]:
+        changes = {commit["sha"]: commit["parents"].partition(" ")[0] or None for commit in commits}
+        edits = {c["sha"]: _Edit([]) for c in commits if c["problem"] == CUT_OFF}
+        readable = [change for change in changes.items() if change[0] not in edits]
+        for diffs in in_parallel(self.clone, ((part, PATCHES) for part in batches(readable, 100))):
+            edits.update((sha, _Edit(files or [])) for sha, files in diffs)
+        return edits
+
+    def _path_digests(self) -> Iterator[tuple[str, int]]:
+        db: Any = self.session.connection().connection.driver_connection
+        for item_id, paths in db.execute(
+            "SELECT item_id, group_concat(path, char(10)) FROM files WHERE source = ? AND item_id "
+            "IN (SELECT id FROM items WHERE repository_id = ?) GROUP BY item_id",
+            (GIT, self.repository.id),
+        ):
+            yield hashlib.sha256(str(sorted(paths.split("\n"))).encode()).hexdigest()[:20], item_id
+
+
+class _Edit:
+    """A commit's changed lines, by the file's name alone, since its folder may have moved."""
+
+    def __init__(self, files: list[FileRecord]) -> None:
+        self.names = {basename(file.path) for file in files}
+        self.is_complete = all(file.patch is not None for file in files)
+        self.lines = {
+            hash((basename(file.path), "".join(line.split())))
+            for file in files
+            for line in (file.patch or "").split("\n")
+            if line.startswith(("+", "-")) and line[1:].strip()
+        }
+
+    def is_port_of(self, other: "_Edit", is_same_title: bool) -> bool:
+        """The same lines, or the same title and some of them: a port may need adapting."""
+        if not (self.is_complete and other.is_complete):
+            return is_same_title and bool(self.names & other.names)
+        shared = self.lines & other.lines
+        return bool(shared) and (is_same_title or self.lines == other.lines)

@@ -1,0 +1,323 @@
+"""One run of ``mine git``: name the repository, see what is new, and save it step by step.
+
+Each step commits as it goes and can be repeated, so a run that is cut short loses little.
+"""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from bugstudy import __version__
+from bugstudy.errors import BugstudyError, InputError, warn
+from bugstudy.mining import candidates
+from bugstudy.mining.git import sources
+from bugstudy.mining.git.clone import Clone, Head
+from bugstudy.mining.git.details import MISSING_TREE, Details
+from bugstudy.mining.git.diffs import BINARY, COUNTS, FILES, MISSING_BLOB, PATCHES, TOO_LARGE
+from bugstudy.mining.git.history import CUT_OFF, NOT_UTF8, History
+from bugstudy.mining.git.links import Linker
+from bugstudy.mining.git.saving import Saver
+from bugstudy.mining.progress import counting
+from bugstudy.store import identity, presets, writing
+from bugstudy.store.database import Store
+from bugstudy.store.models import (
+    ISSUE,
+    Commit,
+    Item,
+    Repository,
+    RepositoryName,
+    Revision,
+    Thread,
+    now,
+)
+from bugstudy.store.references import REPOSITORY
+
+_DONE = "git:done"
+_UNNAMED = "local/"
+_PROBLEMS = {
+    NOT_UTF8: "commit messages that are not UTF-8, and have some characters replaced",
+    CUT_OFF: "commits whose files are unknown, as the clone is shallow (git fetch --unshallow)",
+    MISSING_TREE: "commits whose files are unknown, as the clone lacks their trees",
+    MISSING_BLOB: "files without line counts or patch, as the clone lacks their content",
+    TOO_LARGE: "patches too large to keep (their lines are counted)",
+    BINARY: "binary files, which have no line counts or patch",
+}
+
+
+@dataclass(frozen=True)
+class GitSummary:
+    """One repository after a run. ``items`` counts those that git knows of."""
+
+    repo: str
+    items: int
+    new: int
+    candidates: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.repo}: {self.items:,} items ({self.new:,} new), {self.candidates:,} candidates"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    repo: str | None = None
+    project: str | None = None
+    branch: str | None = None
+    release_branches: str | None = None
+    patches: str = "candidates"
+    line_counts: bool = False
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.repo is not None and not re.fullmatch(REPOSITORY, self.repo):
+            raise InputError(f"--repo takes OWNER/NAME, such as apache/tvm, not {self.repo!r}.")
+        if self.patches not in ("none", "candidates", "all"):
+            raise InputError(f"--patches takes none, candidates or all, not {self.patches!r}.")
+        try:
+            re.compile(self.release_branches or "")
+        except re.error as error:
+            raise InputError(f"--release-branches is no regular expression: {error}.") from None
+
+
+def mine(store: Store, found: list[sources.Source], options: Options) -> list[GitSummary]:
+    if options.repo and len(found) > 1:
+        raise InputError(f"The project has {len(found)} repositories, so leave --repo out.")
+    summaries, failures = [], []
+    for each in found:
+        try:
+            clone = each.clone or sources.cached_clone(each.url or "", progress=options.progress)
+            summaries.append(_Run(store, clone, each.url, options).mine())
+        except BugstudyError as error:
+            if len(found) == 1:
+                raise
+            failures.append(str(error))
+    if failures:
+        raise BugstudyError(" ".join([*failures, *(f"Mined {done}." for done in summaries)]))
+    return summaries
+
+
+class _Run:
+    def __init__(self, store: Store, clone: Clone, url: str | None, options: Options) -> None:
+        self.store, self.clone, self.options = store, clone, options
+        self.location = sources.without_credentials(url) if url else str(clone.path)
+        self.problems: Counter[str] = Counter()
+        remote = sources.name_and_page(url or clone.remote_url())
+        with store.write() as session:
+            self.repository = self._name_repository(session, *remote)
+            self.preset = presets.find_repository(self.repository.name)
+            self._choose_branches(session)
+            self.repository.clone = str(clone.path)
+            self.last = writing.get_cursor(session, self.repository, _DONE) or {}
+            self.state = {"clone": str(clone.path), "digest": self._digest(session)}
+
+    def mine(self) -> GitSummary:
+        before = self._summary()
+        if self.state == self.last:
+            changed = self._read_details(retry=False)
+        else:
+            self._read_history()
+            changed = True
+        _report(self.repository.name, self.problems)
+        return self._summary(before.items) if changed else before
+
+    def _name_repository(self, session: Session, name: str | None, page: str | None) -> Repository:
+        if self.options.repo and (name or "").lower() != self.options.repo.lower():
+            name, page = self.options.repo, f"https://github.com/{self.options.repo}"
+        earlier = session.scalar(select(Repository).filter_by(clone=str(self.clone.path)))
+        if earlier and name and earlier.name.startswith(_UNNAMED):
+            project = identity.default_project(name)
+            if earlier.project == identity.default_project(earlier.name):
+                earlier.project = project
+            identity.rename_repository(session, earlier.name, presets.current_name(name))
+        elif earlier and not self.options.repo:
+            name, page = earlier.name, None
+        elif name is None:
+            name = self._name_after_folder(session)
+        if presets.find_repository(name) and (page or "").startswith("https://github.com/"):
+            page = None
+        return identity.ensure_repository(session, name, project=self.options.project, url=page)
+
+    def _name_after_folder(self, session: Session) -> str:
+        folder = Path(self.location.removesuffix("/.git")).name.removesuffix(".git")
+        name = _UNNAMED + (re.sub(r"[^\w.-]", "-", folder) or "repository")
+        if (taken := identity.find_repository(session, name)) and taken.clone:
+            raise InputError(
+                f"The study has a {name} from {taken.clone}. Give --repo {name} if this is the "
+                "same repository, and its own OWNER/NAME if it is not."
+            )
+        warn(
+            f"{self.location} has no remote that names it, so it is mined as {name}. Give --repo "
+            "OWNER/NAME for links to GitHub, presets and pull requests named in trailers."
+        )
+        return name
+
+    def _choose_branches(self, session: Session) -> None:
+        """Branches chosen once hold for later runs, or a plain rerun would undo the choice."""
+        usual = (self.preset and self.preset.release_branches) or presets.RELEASE_BRANCHES
+        self.release_pattern = self._choice(session, "release_branches")
+        if self.release_pattern is None:
+            self.release_pattern = usual
+        self.heads = self.clone.heads(self._choice(session, "branch"), self.release_pattern)
+
+    def _choice(self, session: Session, name: str) -> Any:
+        if (given := getattr(self.options, name)) is not None:
+            writing.set_cursor(session, self.repository, name, given)
+        return writing.get_cursor(session, self.repository, name)
+
+    def _threads(self) -> Any:
+        return (
+            select(Item.number, Item.kind == ISSUE, Thread.landed_sha)
+            .join_from(Thread, Item)
+            .where(Item.repository_id == self.repository.id)
+        )
+
+    def _digest(self, session: Session) -> str:
+        """Of all that decides the outcome, so that a run with nothing new can stop at once."""
+        self.names = sorted(
+            name.lower()
+            for name in session.scalars(
+                select(RepositoryName.name).filter_by(repository_id=self.repository.id)
+            )
+        )
+        threads = self._threads().with_only_columns(func.count(), func.count(Thread.landed_sha))
+        short = select(func.count()).where(
+            Item.repository_id == self.repository.id, Item.landed.is_(None)
+        )
+        inputs = (
+            *(__version__, self.heads, self.release_pattern, self.names, self.preset),
+            *(self.clone.shallow_commits, self.clone.fetched_packs()),
+            *(tuple(session.execute(threads).one()), session.scalar(short)),
+        )
+        return hashlib.sha256(repr(inputs).encode()).hexdigest()
+
+    def _read_history(self) -> None:
+        imported = {int(t.timestamp()) for t in self.preset.imported} if self.preset else set()
+        is_whole = not self.clone.shallow_commits
+        with closing(History()) as history:
+            with self.store.read() as session:
+                threads = session.execute(self._threads().execution_options(yield_per=2000))
+                history.add_threads(map(tuple, threads))
+            history.read(self.clone, self.heads, self.names, imported)
+            with self._counting("items", history.count_items()) as advance:
+                saver = Saver(self.store, self.repository, history, self.location, is_whole)
+                saver.save(self._has_left, advance)
+            self.problems.update(history.problems())
+            self._warn_of_shared_numbers(history.shared_numbers)
+            self._read_details(retry=True)
+            with self.store.read() as session:
+                linker = Linker(session, self.repository, history, self.clone)
+                linker.find()
+            with self.store.write() as session:
+                linker.save(session, remove_others=is_whole)
+                candidates.apply_rule(session)
+                self._save_revisions(session)
+                self.state["digest"] = self._digest(session)
+                writing.set_cursor(session, self.repository, _DONE, self.state)
+        self._read_details(retry=False)
+
+    def _has_left(self, branch: str) -> bool:
+        """Whether a stored commit that the history lacks is known not to be landed any more.
+
+        Another clone may just be older, and a deleted release branch was still released.
+        """
+        if any(head.branch == branch for head in self.heads):
+            return self.last.get("clone") == self.state["clone"]
+        was_chosen = self.options.branch or self.options.release_branches is not None
+        return bool(was_chosen) and not re.fullmatch(self.release_pattern, branch)
+
+    def _read_details(self, *, retry: bool) -> bool:
+        others = PATCHES if self.options.patches == "all" else FILES
+        others = COUNTS if self.options.line_counts and others == FILES else others
+        details = Details(
+            self.store,
+            self.repository.id,
+            for_candidates=others if self.options.patches == "none" else PATCHES,
+            for_others=others,
+            retry=retry,
+        )
+        if total := details.count():
+            with self._counting("files and patches", total) as advance:
+                details.read(self.clone, advance)
+            self.problems.update(details.problems)
+        return bool(total)
+
+    def _counting(self, what: str, total: int) -> Any:
+        return counting(f"{self.repository.name}: {what}", total, shown=self.options.progress)
+
+    def _warn_of_shared_numbers(self, numbers: list[int]) -> None:
+        if numbers:
+            listed = ", ".join(f"#{number}" for number in sorted(numbers)[:10])
+            more = f" and {len(numbers) - 10} more" if len(numbers) > 10 else ""
+            warn(
+                f"{self.repository.name}: unrelated commits share a number ({listed}{more}). They "
+                "stay commit items, unless a trailer or GitHub says which is the pull request."
+            )
+
+    def _save_revisions(self, session: Session) -> None:
+        heads: dict[str, Head] = {}
+        for head in self.heads:
+            # A local branch and its remote-tracking one may differ, and both were mined.
+            name = head.branch if head.branch not in heads else f"{head.branch}@{head.sha[:7]}"
+            heads[name] = head
+        for old in session.scalars(select(Revision).filter_by(repository_id=self.repository.id)):
+            if heads.get(old.branch) == Head(old.branch.rsplit("@")[0], old.sha, old.is_default):
+                del heads[old.branch]
+            else:
+                session.execute(
+                    delete(Revision).filter_by(repository_id=old.repository_id, branch=old.branch)
+                )
+        session.add_all(
+            Revision(
+                repository_id=self.repository.id,
+                branch=name,
+                sha=head.sha,
+                is_default=head.is_default,
+                mined_at=now(),
+            )
+            for name, head in heads.items()
+        )
+
+    def _summary(self, before: int | None = None) -> GitSummary:
+        counts = select(func.count(), func.count().filter(Item.candidate)).join_from(Commit, Item)
+        with self.store.read() as session:
+            items, chosen = session.execute(
+                counts.where(Item.repository_id == self.repository.id, Commit.role == "main")
+            ).one()
+        new = 0 if before is None else max(items - before, 0)
+        return GitSummary(self.repository.name, items, new, chosen)
+
+
+def _report(name: str, problems: Counter[str]) -> None:
+    for problem, meaning in _PROBLEMS.items():
+        if problems[problem]:
+            warn(f"{name}: {meaning}: {problems[problem]:,}.")
+
+
+def fetch_patches(store: Store, item_ids: Collection[int] | None = None) -> None:
+    """Read and store the patches that these items (by default, the candidates) still lack."""
+    with store.read() as session:
+        repositories = session.execute(
+            select(Repository.id, Repository.name, Repository.clone).where(
+                Repository.clone.is_not(None)
+            )
+        ).all()
+    for repository_id, name, path in repositories:
+        others = FILES if item_ids is None else PATCHES
+        details = Details(store, repository_id, for_others=others, item_ids=item_ids)
+        if not details.count():
+            continue
+        try:
+            clone = Clone(Path(path or ""))
+            details.read(clone)
+        except BugstudyError as error:
+            warn(f"No patches were read for {name}; `bugstudy mine git` gets them. {error}")
+        _report(name, details.problems)
