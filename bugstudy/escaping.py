@@ -1,6 +1,17 @@
 """Keep users' text as text in LaTeX, Markdown, spreadsheets and terminals."""
 
 import re
+import unicodedata
+
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_MATH = {
+    **dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)),
+    **{"→": "rightarrow", "←": "leftarrow", "↔": "leftrightarrow", "⇒": "Rightarrow"},
+    **{"≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "∞": "infty", "∈": "in"},
+}
 
 _LATEX = str.maketrans(
     {
@@ -15,8 +26,13 @@ _LATEX = str.maketrans(
         "[": "{[}",
         "]": "{]}",
         "*": "{*}",
+        "`": r"\textasciigrave{}",
+        "−": "$-$",
+        **{char: f"$\\{name}$" for char, name in _MATH.items()},
     }
 )
+# pdfLaTeX stops at these, while XeLaTeX and LuaLaTeX, which define \Umathchar, can set them.
+_BEYOND_PDFLATEX = re.compile("[^\x00-\u017f–—‘’“”…•€™]+")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -28,7 +44,9 @@ def terminal(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    return terminal(" ".join(text.split())).translate(_LATEX)
+    plain = unicodedata.normalize("NFC", terminal(" ".join(text.split())))
+    escaped = re.sub("-(?=-)", "-{}", plain.translate(_LATEX))
+    return _BEYOND_PDFLATEX.sub(r"{\\ifdefined\\Umathchar \g<0>\\else ??\\fi}", escaped)
 
 
 def markdown(text: str) -> str:

@@ -1,3 +1,173 @@
+"""Commands for other people's studies: compare two, and draft a taxonomy from one."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from bugstudy.cli.common import Format, FormatOption, note, print_table
+from bugstudy.cli.sources import Reading, SourceArgument, source_flags
+from bugstudy.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bugstudy.comparison import Comparison
+
 app = typer.Typer()
+
+_SIDE = "A dataset's name, a study file, a spreadsheet, or printed counts (such as followup25)."
+
+
+class Part(StrEnum):
+    shares = "shares"
+    summary = "summary"
+    unmapped = "unmapped"
+
+
+@app.command()
+@source_flags(sides="ab")
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A", help=_SIDE)],
+    b: Annotated[str, typer.Argument(metavar="B", help="Likewise. Differences are B minus A.")],
+    reading: Reading,
+    reading_a: Reading,
+    reading_b: Reading,
+    mapping: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Which categories answer to which (YAML).")
+    ] = None,
+    dimension: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL[=COL]", help="Compare only this column. Repeatable."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write a page, tables and plots here.")
+    ] = None,
+    show: Annotated[Part | None, typer.Option(help="Print just this table.")] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Set two studies side by side: shares, tested differences and rank correlation.
+
+    A flag for reading applies to each side that it can; end it in -a or -b for one side only.
+
+    \b
+    Examples:
+      bugstudy compare fse21 followup25 --out comparison
+      bugstudy compare fse21 fse21 --where-a project=TVM --where-b project=Glow
+      bugstudy compare fse21 theirs.csv --mapping mapping.yaml
+
+    \b
+    A mapping file gives, under each column, a label and what it is counted as:
+      symptom:
+        Internal Compiler Error: Crash
+    """
+    from bugstudy import comparison
+
+    sides = _load_sides([a, b], reading, [reading_a, reading_b])
+    names = (_name(a, reading_a), _name(b, reading_b))
+    result = comparison.compare(*sides, mapping=mapping, dimensions=dimension, names=names)
+    if out:
+        note(f"Wrote {result.write(out)}")
+    _print(result, show, format)
+
+
+def _load_sides(
+    sources: list[str], shared: Reading, own: list[Reading]
+) -> "list[str | pd.DataFrame]":
+    """Load each side, with the shared flags that can apply to its kind of source."""
+    from bugstudy.datasets import load
+    from bugstudy.datasets.loading import is_spreadsheet
+    from bugstudy.datasets.registry import is_counts
+
+    sheets = [is_spreadsheet(source) for source in sources]
+    sides: list[str | pd.DataFrame] = []
+    for source, flags, letter, is_sheet in zip(sources, own, "ab", sheets, strict=True):
+        if is_counts(source):
+            if flags or "where" in shared:
+                raise InputError(
+                    f"{source} has only printed counts, so it cannot be filtered or read "
+                    f"otherwise. Give such flags for the other side only, as in "
+                    f"--where-{'b' if letter == 'a' else 'a'}."
+                )
+            sides.append(source)
+            continue
+        for_any = ("data", "where", "taxonomy")
+        options = {k: v for k, v in shared.items() if is_sheet or k in for_any or not any(sheets)}
+        where = [*options.get("where", ()), *flags.get("where", ())]
+        try:
+            sides.append(load(source, **{**options, **flags, "where": where}))
+        except InputError as error:
+            used = [key for key in options if key != "data" and key not in flags]
+            flag = used[0].removesuffix("s").replace("_", "-") if used else ""
+            hint = f" For one side only, use --{flag}-a or --{flag}-b." if flag else ""
+            start = "" if source in str(error) else f"{source}: "
+            raise InputError(f"{start}{error}{hint}") from None
+    return sides
+
+
+def _name(source: str, flags: Reading) -> str:
+    """Blank, for the source's own name, unless its flags make it a part of that source."""
+    from bugstudy.datasets.loading import short_name
+
+    parts = [*flags.get("sheet", ()), *flags.get("where", ())]
+    return f"{short_name(Path(source))} [{', '.join(parts)}]" if parts else ""
+
+
+def _print(result: "Comparison", show: Part | None, format: Format) -> None:
+    from bugstudy.report.display import with_remark
+
+    if show is None and format is Format.table:
+        sys.stdout.write(result._text())
+    else:
+        part = show or Part.shares
+        if format in (Format.csv, Format.json):
+            print_table(getattr(result, part), format)
+        else:
+            sys.stdout.write(with_remark(result._shown(part), format, result._remark()))
+        for text in (
+            result._remark(),
+            *result.cautions,
+            *map(result._headline, result.summary["dimension"]),
+        ):
+            note(text)
+        if len(result.unmapped) and part is not Part.unmapped:
+            note(f"Categories not mapped: {len(result.unmapped)}. --show unmapped lists them.")
+    for text in result.notes:
+        note(text)
+
+
+@app.command("draft-taxonomy")
+@source_flags(without=("taxonomy",))
+def draft_taxonomy(
+    source: SourceArgument,
+    reading: Reading,
+    dimension: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL", help="A column of labels (default: all such). Repeatable."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write to this new file, not the screen.")
+    ] = None,
+) -> None:
+    """Draft a taxonomy file from the labels that a study uses.
+
+    \b
+    Example:
+      bugstudy draft-taxonomy bugs.xlsx --dimension "Root cause" --out taxonomy.yaml
+    """
+    from bugstudy import datasets
+    from bugstudy.files import atomic_path
+
+    if out and out.exists():
+        raise InputError(
+            f"{out} exists, and may hold your edits. Remove it or choose another name."
+        )
+    taxonomy = datasets.draft_taxonomy(datasets.load(source, **reading), dimensions=dimension)
+    if out:
+        with atomic_path(out) as scratch:
+            scratch.write_text(taxonomy.to_yaml(), encoding="utf-8")
+        note(f"Wrote {out}, with {', '.join(taxonomy.columns)}.")
+    else:
+        sys.stdout.write(taxonomy.to_yaml())

@@ -39,7 +39,8 @@ def name_dimensions(table: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
         )
     if missing:
         table.attrs["notes"].append(
-            f"No column holds {' or '.join(missing)}. If one does, give --column {missing[0]}=HEADER."
+            f"No column holds {' or '.join(missing)}. "
+            f"If one does, give --column {missing[0]}=HEADER."
         )
     return rename(table, renames)
 

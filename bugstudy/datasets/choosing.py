@@ -9,6 +9,7 @@ import pandas as pd
 
 from bugstudy.datasets.columns import LABELS, design_name, fold_name
 from bugstudy.datasets.grid import kind, some
+from bugstudy.datasets.header import NoHeader
 from bugstudy.errors import InputError, did_you_mean
 
 _IDENTIFIERS = ("url", "sha", "number", "bug_id")
@@ -40,9 +41,11 @@ def choose(sheets: Sequence[Sheet], wanted: Sequence[str], origin: str) -> pd.Da
             errors[sheet.name] = error
     best = max(tables, key=lambda name: _promise(tables[name]), default=None)
     # A small sheet must not stand in for the main one just because that one is faulty.
-    for sheet in used:
-        if sheet.name in errors and (best is None or sheet.size > len(tables[best])):
-            raise InputError(f"{errors[sheet.name]} To read another sheet, give --sheet.")
+    for sheet in sorted(used, key=lambda sheet: -sheet.size):
+        if error := errors.get(sheet.name):
+            is_aside = isinstance(error, NoHeader) and best and any(_promise(tables[best])[:2])
+            if best is None or (sheet.size >= len(tables[best]) and not is_aside):
+                raise InputError(f"{error} To read another sheet, give --sheet.")
     assert best is not None
     table = tables[best]
     table.attrs["notes"] = [_explain(best, used, tables), *table.attrs["notes"]]

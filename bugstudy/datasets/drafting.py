@@ -42,7 +42,7 @@ def draft_taxonomy(
     drafted = [
         Dimension(
             key=keys[each],
-            title=headers.get(each, each),
+            title=header if (header := headers.get(each, each)) != keys[each] else "",
             optional=not all(column if has_lists(column) else column.notna()),
             subcategory_key=keys.get(children.get(each, "")),
             categories=_categories(column, columns.get(children.get(each, ""))),

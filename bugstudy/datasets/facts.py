@@ -67,7 +67,8 @@ def name_columns(table: pd.DataFrame, settled: Collection[str]) -> pd.DataFrame:
     if not claimed & {"url", "sha"}:
         for header in table.columns:
             texts = table[header].to_numpy()[:300]
-            if header not in {*renames, *settled} and texts.all() and _share(texts, "link") > 0.9:
+            is_free = header not in {*renames, *settled} and (texts != "").mean() > 0.9
+            if is_free and _share(texts, "link") > 0.9:
                 renames[header] = "url"
                 break
     return rename(table, renames)
@@ -109,34 +110,44 @@ def _keep_as_written(table: pd.DataFrame, name: str) -> None:
 
 
 def _read_references(table: pd.DataFrame) -> None:
-    headers, notes = table.attrs["headers"], table.attrs["notes"]
-    stated = None
-    if "number" in table:
-        stated = written = table["number"].to_numpy()
-        header = headers.get("number", "number")
-        if not references.are_plain_numbers(written):
-            stated = references.parse_numbers(written)
-            if (unread := (stated == "") & (written != "")).any():
-                place = f"{name_rows(table.index[unread])} ({quoted(written[unread][0])})"
-                notes.append(f"In {header!r}, found no single number in {place}.")
-            if any(
-                text.removesuffix(".0") != own for text, own in zip(written, stated, strict=True)
-            ):
-                _keep_as_written(table, "number")
-        table["number"] = references.integers(stated)
-    if "url" not in table or ("repo" in table and ("number" in table or "sha" in table)):
-        return
-    repos, numbers, shas = references.parse_links(table["url"].to_numpy())
-    if not repos.any():
-        return
-    if "repo" not in table:
+    is_complete = "repo" in table and ("number" in table or "sha" in table)
+    repos = numbers = shas = np.full(len(table), "", dtype=object)
+    if "url" in table and not is_complete:
+        repos, numbers, shas = references.parse_links(table["url"].to_numpy())
+    if "repo" not in table and repos.any():
         _put(table, "repo", repos)
-    if stated is not None:
-        notes += references.disagreements(table.index, stated, numbers, header)
+    if "number" in table:
+        table["number"] = references.integers(_read_numbers(table, numbers))
     elif numbers.any():
         table["number"] = references.integers(numbers)
     if "sha" not in table and shas.any():
         _put(table, "sha", shas)
+
+
+def _read_numbers(table: pd.DataFrame, linked: np.ndarray) -> np.ndarray:
+    """The digits in each id, and the link's where the id gives none or numbers something else."""
+    written, notes = table["number"].to_numpy(), table.attrs["notes"]
+    header = table.attrs["headers"].get("number", "number")
+    is_plain = references.are_plain_numbers(written)
+    stated = written if is_plain else references.parse_numbers(written)
+    both = (stated != "") & (linked != "")
+    differ = both & (stated != linked)
+    # A serial number, or an issue's beside the link to its fix.
+    if differ.sum() > both.sum() / 2:
+        _keep_as_written(table, "number")
+        notes.append(f"{header!r} does not match the links, so the numbers come from the links.")
+        return linked
+    if differ.any():
+        rows = name_rows(table.index[differ])
+        notes.append(f"The link and {header!r} disagree in {rows}; {header!r} is used.")
+    numbers = np.where(stated == "", linked, stated)
+    if not is_plain:
+        if (unread := (numbers == "") & (written != "")).any():
+            place = f"{name_rows(table.index[unread])} ({quoted(written[unread][0])})"
+            notes.append(f"In {header!r}, found no single number in {place}.")
+        if any(text.removesuffix(".0") != own for text, own in zip(written, stated, strict=True)):
+            _keep_as_written(table, "number")
+    return numbers
 
 
 def read_weights(table: pd.DataFrame) -> None:

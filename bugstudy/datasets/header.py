@@ -17,6 +17,10 @@ _GENERIC = {"category", "subcategory", "type", "subtype", "main", "sub", "name",
 _DIGITS = re.compile(r"\d+")
 
 
+class NoHeader(InputError):
+    """The sheet is probably no list of bugs at all."""
+
+
 def parse_header(header: int | str) -> list[int]:
     """The rows, from 0, that ``--header`` names. 0 says that there is no header."""
     match = re.fullmatch(r"(\d{1,7})(?:\s*[-,]\s*(\d{1,7}))?", str(header).strip())
@@ -103,7 +107,7 @@ def find_header(cells: np.ndarray, rows: np.ndarray, origin: str) -> list[int]:
             best, best_merit = at, merit
     skips_bugs = sum(top.is_bug(at) for at in range(best)) > 1 and top.known_names(best) < 2
     if skips_bugs or (top.is_bug(best) and not top.known_names(best)):
-        raise InputError(
+        raise NoHeader(
             f"{origin}: no row looks like a header. Name its row with --header, "
             "or give --header 0 if there is none."
         )

@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from bugstudy.datasets.columns import FACTS, LABELS, find_column
+from bugstudy.datasets.columns import FACTS, LABELS, find_column, fold_name
 from bugstudy.datasets.grid import kind, objects, quoted, some
 from bugstudy.datasets.spelling import label_key, near_matches
 from bugstudy.errors import warn
@@ -19,6 +19,7 @@ _SEPARATORS = ("\n", ";", "|", ",", "，", "；", "、")
 _WEAK_SEPARATORS = ("/", "+", "&")
 _REMARKS = re.compile(r"comment|note|remark|descr|summary|reason|explanation", re.IGNORECASE)
 _FORMULA_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+_TALLY_NAMES = {"count", "n", "bugs", "#bugs", "total", "frequency", "numberofbugs"}
 _MOST_CATEGORIES = 100
 
 
@@ -219,6 +220,17 @@ def fill_down_hint(column: pd.Series) -> list[str]:
     ]
 
 
+def tally_column(bugs: pd.DataFrame) -> str | None:
+    """The column of counts, if the rows are categories with their totals rather than bugs."""
+    found = [name for name in bugs.columns if fold_name(name) in _TALLY_NAMES]
+    if len(found) != 1 or not pd.api.types.is_integer_dtype(bugs[found[0]]):
+        return None
+    texts = [name for name, column in bugs.items() if column.dtype in ("str", "category")]
+    names = [name for name in texts if not bugs[name].str.endswith("%").all()]
+    is_list_of_bugs = any(name in bugs for name in ("bug_id", "url", "number", "sha", "title"))
+    return None if is_list_of_bugs or not names or bugs.duplicated(names).any() else found[0]
+
+
 def for_counting(bugs: pd.DataFrame, name: str) -> pd.Series:
     """A column with its spellings merged, after the warnings that matter when it is counted."""
     column = bugs[find_column(bugs, name)]
@@ -231,6 +243,10 @@ def for_counting(bugs: pd.DataFrame, name: str) -> pd.Series:
     elif not isinstance(column.dtype, pd.CategoricalDtype):
         return column
     notes += doubts(column)
+    if tally := tally_column(bugs):
+        notes.append(
+            f"Each row counts as one bug. If {tally!r} holds totals, use bugstudy compare."
+        )
     if column.name not in bugs.attrs.get("checked", ()):
         notes += split_hint(column)
         if column.name not in LABELS:

@@ -13,7 +13,7 @@ from bugstudy.datasets.cells import as_text
 from bugstudy.datasets.columns import find_column, has_column
 from bugstudy.datasets.dates import check_date_order
 from bugstudy.datasets.grid import objects
-from bugstudy.datasets.registry import DATASETS, is_counts
+from bugstudy.datasets.registry import COUNTS, DATASETS, is_counts
 from bugstudy.datasets.selection import Where, select
 from bugstudy.datasets.sheet import Names, Pairs, from_file, from_frame, give_warnings
 from bugstudy.errors import InputError, did_you_mean
@@ -116,7 +116,7 @@ def _load(
     if ready is None:
         path = Path(str(source))
         bugs = build(from_file(path, **layout), where=where, **options)
-        bugs.attrs["name"] = path.stem
+        bugs.attrs["name"] = short_name(path)
         give_warnings(bugs, bugs.attrs["notes"])
         return bugs
     if given := [name for name, value in layout.items() if value is not None]:
@@ -146,7 +146,7 @@ def _ready_table(source: Source, data: str | PathLike[str] | None) -> pd.DataFra
     path = Path(source)
     if not path.exists():
         raise InputError(
-            f"There is no file or dataset {str(source)!r}.{did_you_mean(str(source), DATASETS)} "
+            f"There is no file or dataset {str(source)!r}.{did_you_mean(str(source), [*DATASETS, *COUNTS])} "
             f"Give a spreadsheet, a study file or one of: {', '.join(DATASETS)}."
         )
     if not _is_study(path):
@@ -156,6 +156,17 @@ def _ready_table(source: Source, data: str | PathLike[str] | None) -> pd.DataFra
     bugs = Study(path).bugs()
     bugs.attrs.setdefault("name", path.stem)
     return bugs
+
+
+def short_name(path: Path) -> str:
+    """A file's stem, or its folder too where the stem is one that any study might use."""
+    folder = path.absolute().parent.name
+    is_usual = path.stem.casefold() in ("bugs", "data", "dataset", "issues", "labels", "results")
+    return f"{folder}/{path.stem}" if is_usual and folder and path.parent != Path() else path.stem
+
+
+def is_spreadsheet(source: str) -> bool:
+    return not (source.casefold() in DATASETS or is_counts(source) or _is_study(Path(source)))
 
 
 def _is_study(path: Path) -> bool:

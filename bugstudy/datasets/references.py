@@ -5,14 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from bugstudy.datasets.grid import name_rows, objects
+from bugstudy.datasets.grid import objects
 
 _LINK = re.compile(
     r"(?:https?://)?(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/"
     r"(?:(?:pull|pulls|issues)/([0-9]{1,15})\b|commits?/([0-9a-fA-F]{7,40})\b)"
 )
 _ITEM = re.compile(r"([\w.-]+/[\w.-]+)(?:#([0-9]{1,15})|@([0-9a-fA-F]{7,40}))\b")
-# 49173, #49173, PR 49173, 49173.0; and for a second bug 49173 2, 49173-2, 49173,5, 49173 (2), 49173b.
+# 49173, #49173, PR 49173, 49173.0; for a second bug 49173 2, 49173-2, 49173,5, 49173 (2), 49173b.
 _NUMBER = re.compile(
     r"(?:PR|issue)? ?#? ?([0-9]{1,15})(?:\.0|[ _,.#-]+[0-9]{1,2}| ?\([0-9]{1,2}\)|[ _-]?[a-z])?",
     re.IGNORECASE,
@@ -53,13 +53,6 @@ def parse_numbers(texts: np.ndarray) -> np.ndarray:
     return objects(
         (t if t.isdigit() and t.isascii() and len(t) < 16 else digits(t) for t in texts), len(texts)
     )
-
-
-def disagreements(rows: pd.Index, stated: np.ndarray, linked: np.ndarray, name: str) -> list[str]:
-    differ = (stated != linked) & (stated != "") & (linked != "")
-    if not differ.any():
-        return []
-    return [f"The link and {name!r} disagree in {name_rows(rows[differ])}; {name!r} is used."]
 
 
 def items(repos: np.ndarray, numbers: np.ndarray, shas: np.ndarray) -> list[str]:

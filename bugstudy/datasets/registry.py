@@ -18,8 +18,9 @@ def _fse21(data: DataFile) -> pd.DataFrame:
 DATASETS: dict[str, Callable[[DataFile], pd.DataFrame]] = {"fse21": _fse21}
 
 
-#: Studies known only by their printed totals, and the files under ``data/`` that hold them.
-COUNTS = {"followup25": "followup25.yaml"}
+#: Studies known only by their printed totals, with the files under ``data/`` that hold those
+#: and map their categories to the FSE'21 taxonomy.
+COUNTS = {"followup25": ("followup25.yaml", "followup25-mapping.yaml")}
 
 
 def is_counts(source: object) -> bool:

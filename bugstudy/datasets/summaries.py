@@ -112,7 +112,17 @@ class Pattern:
             has_link=("link", "link") in found,
         )
 
+    def is_sums(self, row: np.ndarray) -> bool:
+        """Whether a row has only numbers, where bugs have words too, and no id in front."""
+        has_words = any(usual != "number" for usual in self.kinds.values())
+        is_numbers = all(kind(text) == "number" for text in row if text)
+        return (
+            has_words and is_numbers and kind(row[min(self.kinds)]) != self.kinds[min(self.kinds)]
+        )
+
     def is_bug(self, row: np.ndarray) -> bool:
+        if self.is_sums(row):
+            return False
         fit, wanted = self.fit(row), len(self.kinds)
         is_partial = fit.matches >= min(2, wanted) and not fit.conflicts
         return fit.has_link or is_partial or fit.matches >= 0.75 * wanted
@@ -149,8 +159,7 @@ class Pattern:
             return True
         if self.is_bug(row):
             return False
-        is_sums = all(kind(text) == "number" for text in texts) and not fit.matches
-        return is_sums or (fit.conflicts > 0 and fit.matches < len(self.kinds) / 2)
+        return self.is_sums(row) or (fit.conflicts > 0 and fit.matches < len(self.kinds) / 2)
 
 
 def _is_amount(text: str) -> bool:

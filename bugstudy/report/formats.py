@@ -1,6 +1,7 @@
 """A DataFrame as text, in each output format. The index is never shown."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import datetime
 
@@ -8,6 +9,8 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from bugstudy import escaping
+
+_FORMATTED_NUMBER = re.compile(r"[<>]? ?[-+−]?\d[\d.,% ()+−-]*(to [-+−]?[\d.%]+)?")
 
 
 def cell_text(value: object) -> str:
@@ -39,6 +42,14 @@ def _is_number(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column)
 
 
+def right_aligned(column: pd.Series) -> bool:
+    """Whether a column holds numbers, also as text such as ``19.2%`` or ``< 0.001``."""
+    if _is_number(column):
+        return True
+    cells = [cell for cell in column if isinstance(cell, str | list) and len(cell)]
+    return bool(cells) and all(_FORMATTED_NUMBER.fullmatch(str(cell)) for cell in cells)
+
+
 def to_csv(table: pd.DataFrame) -> str:
     safe = table.copy()
     for position, (_, column) in enumerate(table.items()):
@@ -67,7 +78,7 @@ def _grid(table: pd.DataFrame, escape: Callable[[str], str]) -> tuple[list[list[
     for name, column in table.items():
         cells = [escape(str(name)), *(escape(cell_text(value)) for value in column)]
         width = max(3, *map(len, cells))
-        numeric.append(_is_number(column))
+        numeric.append(right_aligned(column))
         columns.append([c.rjust(width) if numeric[-1] else c.ljust(width) for c in cells])
     return [list(row) for row in zip(*columns, strict=True)] or [[]], numeric
 

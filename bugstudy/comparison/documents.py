@@ -1,0 +1,65 @@
+"""The small YAML files of a comparison: mappings, and printed counts."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bugstudy.datasets.decoding import decode
+from bugstudy.errors import InputError, did_you_mean, warn
+from bugstudy.taxonomy import _plain as plain_text_content
+
+Document = str | PathLike[str] | Mapping[str, Any]
+
+_MAX_BYTES = 1_000_000
+
+
+def read_document(source: Document, what: str) -> tuple[Mapping[str, Any], str]:
+    """A file's keys and values, all as text, and its name for messages."""
+    if isinstance(source, Mapping):
+        return source, f"the {what}"
+    origin = str(source)
+    try:
+        with Path(source).open("rb") as file:
+            raw = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {origin}: {error.strerror}.") from None
+    if len(raw) > _MAX_BYTES:
+        raise InputError(f"{origin} is over 1 MB, too large for a {what} file. Check the path.")
+    text, notes = decode(raw, None, origin)
+    if notes:
+        warn(f"{origin} is not UTF-8, so its encoding was guessed. Save it as UTF-8.")
+    try:
+        root = yaml.compose(text, Loader=yaml.SafeLoader)
+        if root:
+            _mark_blanks(root, set())
+        content = plain_text_content(root, origin, set()) if root else None
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f", line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or error
+        raise InputError(f"{origin}{line}: not valid YAML: {problem}.") from None
+    if not isinstance(content, dict) or not content:
+        raise InputError(f"{origin} is no {what} file. See: bugstudy compare --help")
+    return content, origin
+
+
+def _mark_blanks(node: yaml.Node, seen: set[int]) -> None:
+    """Keep a key that has no value, which in a mapping file says "no counterpart"."""
+    if isinstance(node, yaml.MappingNode) and id(node) not in seen:
+        seen.add(id(node))
+        for _, value in node.value:
+            if value.tag.endswith(":null") or value.value == "":
+                value.value = None
+            _mark_blanks(value, seen)
+
+
+def refuse_unknown_keys(content: Mapping[str, Any], known: tuple[str, ...], place: str) -> None:
+    for key in content:
+        if key not in known:
+            raise InputError(
+                f"{place}: unknown key {key!r}.{did_you_mean(str(key), known)} "
+                f"The keys are: {', '.join(known)}."
+            )

@@ -1,0 +1,57 @@
+"""Both studies' shares of each category, with their intervals."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from bugstudy.report.style import COLOURS, WIDTH, shorten, styled
+
+if TYPE_CHECKING:
+    from bugstudy.comparison.result import Comparison
+
+_OFFSET = 0.17
+
+
+@styled()
+def draw(comparison: "Comparison", rows: pd.DataFrame, make_axes: Callable[..., Axes]) -> Axes:
+    ax = make_axes(WIDTH, min(1.5 + 0.36 * len(rows), 40))
+    rows = rows.sort_values("share_a", ascending=False, kind="stable")
+    places = np.arange(len(rows))
+    handles, labels = [], []
+    for at, (side, marker) in enumerate((("a", "o"), ("b", "s"))):
+        share, low, high = (rows[f"{name}_{side}"].to_numpy() for name in ("share", "low", "high"))
+        handles.append(
+            ax.errorbar(
+                share,
+                places + (2 * at - 1) * _OFFSET,
+                xerr=[share - low, high - share],
+                fmt=marker,
+                color=COLOURS[at],
+                markersize=5,
+                elinewidth=1.4,
+                clip_on=False,
+            )
+        )
+        labels.append(f"{shorten(comparison.names[at], 60)}, n = {rows[f'n_{side}'].iloc[0]:,}")
+    level = 1 - comparison.confidence
+    differs = rows["p_holm"].to_numpy() < level
+    names = [
+        shorten(name) + " *" * int(d) for name, d in zip(rows["category"], differs, strict=True)
+    ]
+    ax.set_yticks(places, names)
+    for label in np.array(ax.get_yticklabels())[differs]:
+        label.set_fontweight("bold")
+    ax.set_ylim(len(rows) - 0.5, -0.5)
+    ax.set_xlim(left=0)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.grid(axis="x")
+    ax.tick_params(axis="y", length=0)
+    star = f"\n* differs at p < {level:.2g} after Holm's correction" if differs.any() else ""
+    ax.set_xlabel(f"Share of bugs, with {comparison.confidence * 100:g}% interval{star}")
+    columns = 2 if len("".join(labels)) < 50 else 1
+    ax.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0)
+    return ax

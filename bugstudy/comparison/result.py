@@ -1,0 +1,151 @@
+"""What ``compare`` returns, and how it is shown."""
+
+from dataclasses import dataclass
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from bugstudy import escaping
+from bugstudy.analysis.columns import title
+from bugstudy.analysis.results import counted, notes_html
+from bugstudy.datasets.columns import find_column
+from bugstudy.errors import InputError
+from bugstudy.report.display import interval, p_value, percent
+from bugstudy.report.formats import render
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """Two studies side by side. Shares and differences are fractions."""
+
+    #: The two studies, marked where a model labelled them.
+    names: tuple[str, str]
+    #: A row per common category: each side's count and share, the difference and its test.
+    shares: pd.DataFrame
+    #: A row per dimension: sizes, Spearman's rank correlation, and the share not mapped.
+    summary: pd.DataFrame
+    #: The categories that one study has and the other does not.
+    unmapped: pd.DataFrame
+    cautions: list[str]
+    notes: list[str]
+    citations: list[str]
+    confidence: float
+
+    def plot(self, dimension: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw both studies' shares of one dimension, by default the first."""
+        from bugstudy.comparison.figure import draw
+        from bugstudy.report.style import new_axes
+
+        return draw(self, self._rows(dimension), (lambda *_: ax) if ax else new_axes)
+
+    def write(self, out: str | PathLike[str]) -> Path:
+        """Write a page, with its tables and figures, into a folder. Returns the page's path."""
+        from bugstudy.comparison.figure import draw
+        from bugstudy.report.page import Page
+        from bugstudy.report.style import page_axes
+
+        page = Page(" and ".join(self.names), "Two studies side by side", remark=self._remark())
+        for caution in self.cautions:
+            page.banner(caution)
+        page.section("Summary")
+        page.table(self.summary, "By dimension", name="summary", shown=self._shown("summary"))
+        for dimension in self.shares["dimension"].unique():
+            rows = self._rows(dimension)
+            page.section(title(dimension))
+            page.text(self._headline(dimension))
+            page.figure(draw(self, rows, page_axes), "Shares of bugs", name=dimension)
+            page.table(rows, "Shares and differences", name=dimension, shown=self._readable(rows))
+        page.section("Not mapped")
+        if self.unmapped.empty:
+            page.text("Every category of the compared dimensions was mapped.")
+        else:
+            caption = "Categories that only one study has"
+            page.table(self.unmapped, caption, name="unmapped", shown=self._shown("unmapped"))
+        page.section("Method and sources")
+        for text in (*self.notes, *self.citations):
+            page.text(text)
+        return page.write(out)
+
+    def _rows(self, dimension: str | None) -> pd.DataFrame:
+        names = list(self.shares["dimension"].unique())
+        try:
+            name = find_column(pd.DataFrame(columns=names), dimension or names[0])
+        except InputError:
+            raise InputError(f"{dimension!r} was not compared; {', '.join(names)} were.") from None
+        return self.shares[self.shares["dimension"] == name]
+
+    def _remark(self) -> str:
+        return f"A is {self.names[0]}; B is {self.names[1]}."
+
+    def _headline(self, dimension: str) -> str:
+        row = self.summary[self.summary["dimension"] == dimension].iloc[0]
+        start = f"{title(dimension)} (A: {counted(row['n_a'], 'bug')}, B: {row['n_b']:,})."
+        if not row["categories"]:
+            return f"{start} No category in common."
+        text = f"{start} {row['differing']} of {row['categories']} shares differ after correction."
+        if pd.isna(row["spearman"]):
+            return f"{text} There is no rank correlation: too few categories, or all are tied."
+        weak = ", which says little with so few categories" if row["categories"] < 5 else ""
+        return f"{text} Spearman's rank correlation is {row['spearman']:.2f}{weak}."
+
+    def _readable(self, rows: pd.DataFrame) -> pd.DataFrame:
+        level = f"{self.confidence * 100:g}%"
+        shown = {"Category": list(rows["category"])}
+        for side in "ab":
+            pairs = zip(rows[f"count_{side}"], rows[f"share_{side}"], strict=True)
+            shown[side.upper()] = [f"{count:,} ({percent(share)})" for count, share in pairs]
+            limits = map(interval, rows[f"low_{side}"], rows[f"high_{side}"])
+            shown[f"{level} of {side.upper()}"] = list(limits)
+        shown["B - A"] = [f"{points * 100:+.1f}" for points in rows["difference"]]
+        limits_of_difference = zip(rows["low"] * 100, rows["high"] * 100, strict=True)
+        shown[f"{level} of B - A"] = [f"{x:+.1f} to {y:+.1f}" for x, y in limits_of_difference]
+        shown["p (Holm)"] = list(map(p_value, rows["p_holm"]))
+        return pd.DataFrame(shown)
+
+    def _shown(self, part: str) -> pd.DataFrame:
+        """``shares``, ``summary`` or ``unmapped``, as people read it."""
+        if part == "shares":
+            shown = self._readable(self.shares)
+            shown.insert(0, "Dimension", list(map(title, self.shares["dimension"])))
+            return shown
+        table = getattr(self, part).drop(columns=["study_a", "study_b"], errors="ignore")
+        table["dimension"] = table["dimension"].map(title)
+        for name in {"share", "unmapped_a", "unmapped_b"} & set(table.columns):
+            table[name] = table[name].map(percent)
+        headings = {"n_a": "Bugs in A", "n_b": "Bugs in B", "count": "Bugs"}
+        headings |= {"unmapped_a": "Not mapped in A", "unmapped_b": "Not mapped in B"}
+        return table.rename(columns=lambda name: headings.get(name, title(name)))
+
+    def _blocks(self) -> list[tuple[str, pd.DataFrame | None]]:
+        blocks: list[tuple[str, pd.DataFrame | None]] = [(self._remark(), None)]
+        blocks += [(caution, None) for caution in self.cautions]
+        for dimension in self.summary["dimension"]:
+            rows = self.shares[self.shares["dimension"] == dimension]
+            blocks.append((self._headline(dimension), self._readable(rows) if len(rows) else None))
+        if self.unmapped.empty:
+            return [*blocks, ("Every category of these dimensions was mapped.", None)]
+        return [*blocks, ("Not mapped, and so not tested:", self._shown("unmapped"))]
+
+    def _text(self) -> str:
+        return "\n".join(
+            f"{escaping.terminal(text)}\n"
+            + ("" if table is None else f"\n{render(table, 'table')}")
+            for text, table in self._blocks()
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([self._text(), *map(escaping.terminal, self.notes)])
+
+    def _repr_html_(self) -> str:
+        parts = [
+            f"<p>{escape(text)}</p>"
+            + ("" if table is None else table.to_html(index=False, border=0))
+            for text, table in self._blocks()
+        ]
+        return "".join(parts) + notes_html(self.notes)
