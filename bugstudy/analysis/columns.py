@@ -62,8 +62,12 @@ def noun(column: str) -> str:
 def has_values(bugs: pd.DataFrame, column: str) -> bool:
     if column not in bugs:
         return False
+    cells = bugs[column].array
     # Most columns settle this in their first rows, and testing text for gaps is slow.
-    return any(len(read_labels(part, column).rows) for part in (bugs.iloc[:50], bugs))
+    for part in (cells[:50], cells):
+        if any(not isinstance(cell, SEVERAL) or len(cell) for cell in part[~pd.isna(part)]):
+            return True
+    return False
 
 
 def read_labels(bugs: pd.DataFrame, name: str) -> Labels:

@@ -27,9 +27,11 @@ def crosstab(bugs: pd.DataFrame, rows: str, cols: str | None = None) -> pd.DataF
         columns = labels[1].categories
         if labels[1].several:
             left = pd.DataFrame({"position": positions, "row": codes})
-            right = pd.DataFrame(np.column_stack(sample.pairs(labels[1])), columns=["position", 0])
+            right = pd.DataFrame(
+                np.column_stack(sample.pairs(labels[1])), columns=["position", "col"]
+            )
             joined = left.merge(right)
-            codes = (joined["row"] * len(columns) + joined[0]).to_numpy()
+            codes = (joined["row"] * len(columns) + joined["col"]).to_numpy()
         else:
             codes = codes * len(columns) + sample.codes(labels[1])[positions]
     index = labels[0].categories

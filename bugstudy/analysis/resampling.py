@@ -11,6 +11,8 @@ from bugstudy.errors import InputError
 
 RESAMPLES = 5000
 _SMALLEST_GROUP = 10
+#: Where every cell has this many effective items, resampled totals are as good as normal.
+_NEARLY_NORMAL = 150
 _DRAWS_AT_ONCE = 2_000_000
 
 
@@ -38,12 +40,26 @@ def resample(
     totals = np.zeros((resamples, size))
     for group in np.unique(group_of_kind):
         members = np.flatnonzero(group_of_kind == group)
-        items, part = frequency[members].sum(), content[members]
-        step = max(1, _DRAWS_AT_ONCE // len(members))
-        for start in range(0, resamples, step):
-            batch = totals[start : start + step]
-            batch += generator.multinomial(items, frequency[members] / items, len(batch)) @ part
+        _add_draws(totals, content[members], frequency[members], generator)
     return totals
+
+
+def _add_draws(
+    totals: Floats, content: sparse.csr_array, frequency: Integers, generator: np.random.Generator
+) -> None:
+    items, mean = frequency.sum(), frequency @ content
+    used = np.flatnonzero(mean)
+    if (mean[used] ** 2 >= _NEARLY_NORMAL * (frequency @ content.power(2))[used]).all():
+        part, mean = content[:, used], mean[used]
+        covariance = (part.T @ part.multiply(frequency[:, None])) - np.outer(mean, mean) / items
+        values, vectors = np.linalg.eigh(covariance)
+        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+        totals[:, used] += mean + generator.standard_normal((len(totals), len(used))) @ root
+        return
+    step = max(1, _DRAWS_AT_ONCE // len(frequency))
+    for start in range(0, len(totals), step):
+        batch = totals[start : start + step]
+        batch += generator.multinomial(items, frequency / items, len(batch)) @ content
 
 
 def _kinds(sample: Sample, cells: Integers, groups: Integers) -> Integers:

@@ -31,6 +31,8 @@ class Sample:
     weighted: bool
     provenance: str
     notes: list[str]
+    #: From ``item_keys``, for a caller that takes many samples of one table.
+    keys: np.ndarray | None = None
 
     @property
     def n(self) -> int:
@@ -48,7 +50,8 @@ class Sample:
     @cached_property
     def items(self) -> Integers:
         """A code for each row used, which the bugs of one pull request or commit share."""
-        return np.asarray(pd.factorize(_item_keys(self.bugs)[self.kept])[0])
+        keys = item_keys(self.bugs) if self.keys is None else self.keys
+        return np.asarray(pd.factorize(keys[self.kept])[0])
 
     def require(self, purpose: str) -> None:
         if not self.n:
@@ -165,7 +168,7 @@ def _uneven_losses(
     return [f"That loses {listed(worst)}."] if worst else []
 
 
-def _item_keys(bugs: pd.DataFrame) -> np.ndarray:
+def item_keys(bugs: pd.DataFrame) -> np.ndarray:
     """An item is a repository's number, else its sha, else a reference, else the row alone."""
     keys = np.arange(len(bugs), dtype=np.int64)
     homes = np.zeros(len(bugs), dtype=np.int64)

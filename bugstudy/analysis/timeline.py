@@ -59,7 +59,9 @@ def trend(bugs: pd.DataFrame, column: str, *, period: str | None = None) -> Tren
         projects = np.unique(sample.codes(read_labels(bugs, "project")), return_inverse=True)[1]
     years = (days - days.min()).astype(float) / 365.25
     slopes = _slopes(sample, years, codes, len(categories), projects).set_axis(categories)
-    notes = ["Dates are those of the fixes, not of when the bugs came in."]
+    notes = [
+        "A date is the fix's, not the bug's origin. Drift in labelling also looks like a trend."
+    ]
     if projects.any():
         notes.append("Slopes are within projects; shares per period pool them as they come.")
     return Trend(

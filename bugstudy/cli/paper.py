@@ -1,5 +1,8 @@
 """``bugstudy reproduce``."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +14,16 @@ from bugstudy.errors import BugstudyError
 app = typer.Typer()
 
 _MOST_SHOWN = 20
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Collecting takes a tenth of this short run, and frees little."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @app.command()
@@ -30,9 +43,10 @@ def reproduce(
     Example:
       bugstudy reproduce --data dataset.xlsx --out report
     """
-    from bugstudy.paper.reproduction import reproduce
+    with _no_garbage_collection():
+        from bugstudy.paper.reproduction import reproduce
 
-    done = reproduce(out, data=data)
+        done = reproduce(out, data=data)
     print(done.notes[0] if done.rows_checked else "No row was checked.")
     verdicts = done.findings["verdict"].value_counts()
     basis = "" if done.rows_checked else ", by the printed counts"

@@ -1,7 +1,7 @@
 """The paper's twelve findings, clause by clause, in our words."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -40,10 +40,6 @@ def _kinds_of(cause: str) -> Where:
 
 def _against_other_software(_judge: Judge) -> Ruling:
     raise Untestable("The other software's bugs are not in this data.")
-
-
-def _with_shares_caveat(ruling: Ruling) -> Ruling:
-    return replace(ruling, evidence=f"{ruling.evidence} Like ranks need not mean like shares.")
 
 
 _OTHER_SYMPTOMS = (CRASH, WRONG, SLOW, HANG)
@@ -105,7 +101,7 @@ FINDINGS = {
             ),
             f"{BUILD} is commoner than either.": lambda j: j.exceeds(
                 SYMPTOM, [BUILD], [SLOW, HANG]
-            ),
+            ).adding(j.by_project(SYMPTOM, BUILD)),
         },
     ),
     8: Finding(
@@ -160,14 +156,16 @@ FINDINGS = {
         {
             f"Model loading has a sizeable share (read as over {SIZEABLE:.0%}).": lambda j: j.share(
                 STAGE, [LOADING], above=SIZEABLE
-            )
+            ).adding(j.by_project(STAGE, LOADING))
         },
     ),
     12: Finding(
         "The compilers have much in common",
         {
             f"The compilers rank root causes alike (read as every ρ over {ALIKE}).": (
-                lambda j: _with_shares_caveat(j.correlations_above(CAUSE, ALIKE))
+                lambda j: j.correlations_above(CAUSE, ALIKE).adding(
+                    "Like ranks need not mean like shares."
+                )
             ),
             "Every root-cause correlation is above 0.74.": lambda j: j.correlations_above(
                 CAUSE, printed()["correlations_above"]["value"]

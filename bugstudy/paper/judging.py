@@ -11,7 +11,7 @@ import pandas as pd
 from bugstudy.analysis.columns import has_values, noun, read_labels
 from bugstudy.analysis.resampling import pooled_groups, resample
 from bugstudy.analysis.results import counted, listed
-from bugstudy.analysis.sample import Sample, select
+from bugstudy.analysis.sample import Sample, item_keys, select
 from bugstudy.analysis.shares import estimate
 from bugstudy.analysis.stats import Floats, Integers, correlation, ranks, ratio
 from bugstudy.paper.printed import View, taxonomy
@@ -39,6 +39,9 @@ class Ruling:
     #: The share of resamples in which the clause is true.
     support: float = float("nan")
     n: int | None = None
+
+    def adding(self, sentence: str) -> "Ruling":
+        return replace(self, evidence=f"{self.evidence} {sentence}".strip())
 
 
 def rule(true: bool, evidence: str, n: int, draws: np.ndarray | None, doubt: str = "") -> Ruling:
@@ -112,6 +115,7 @@ class Judge:
     def __init__(self, view: View, resamples: int, seed: int) -> None:
         self._view, self._resamples, self._seed = view, resamples, seed
         self._tallies: dict[object, Tally] = {}
+        self._last: tuple[pd.DataFrame, np.ndarray] | None = None
 
     def tally(self, column: str, where: Where | None = None, *, each: bool = False) -> Tally:
         """``where`` keeps the bugs with certain labels; ``each`` keeps the projects apart."""
@@ -134,6 +138,9 @@ class Judge:
         if not sample.n:
             among = f" among those with {listed(where[1])}" if where else ""
             raise Untestable(f"No bug that can be used has a {noun(column)}{among}.")
+        if self._last is None or self._last[0] is not bugs:
+            self._last = bugs, item_keys(bugs)
+        sample = replace(sample, keys=self._last[1])
         projects, groups = ["all"], np.zeros(sample.n, dtype=np.intp)
         within = pooled_groups(sample, column)
         if each:
@@ -151,6 +158,16 @@ class Judge:
         if not len(names):
             return ""
         return f" Left out, for not having every {noun(column)}: {listed(pd.unique(names))}."
+
+    def by_project(self, column: str, name: str) -> str:
+        """A sentence on each project's share, where a pooled share hides their spread."""
+        try:
+            tally = self.tally(column, each=True)
+        except Untestable:
+            return ""
+        shares = tally.totals[:, tally.names.index(name)] / tally.totals.sum(axis=1)
+        parts = (f"{p} {share:.1%}" for p, share in zip(tally.projects, shares, strict=True))
+        return f"By compiler: {listed(parts)}."
 
     def rank(self, column: str, name: str, place: int, where: Where | None = None) -> Ruling:
         tally = self.tally(column, where)
@@ -277,7 +294,7 @@ class Judge:
         if observed.min() <= bound <= round(observed.min(), 2):
             evidence += f" The lowest misses narrowly, and rounds to {bound:.2f}."
         ruling = rule(bool((observed > bound).all()), evidence, tally.n, draws)
-        return replace(ruling, evidence=f"{ruling.evidence} Resampled correlations run low.")
+        return ruling.adding("Resampled correlations run low.")
 
 
 def _show(count: int) -> str:

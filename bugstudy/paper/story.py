@@ -71,6 +71,7 @@ def add_questions(page: Page, view: View, verdicts: pd.DataFrame) -> None:
     exhibits.table1(page, view)
 
     page.section("RQ1: Root causes")
+    page.text("What goes wrong in the compilers' code?")
     with _part(page, "Figure 2"):
         exhibits.figure2(page, view)
     sections.add_shares(page, view("root_cause", "project"), "root_cause", figure=False)
@@ -78,12 +79,14 @@ def add_questions(page: Page, view: View, verdicts: pd.DataFrame) -> None:
     _findings(page, verdicts, 1, 2, 3, 4)
 
     page.section("RQ2: Symptoms")
+    page.text("How do the bugs show themselves?")
     exhibits.table5(page, view)
     sections.add_shares(page, view("symptom", "project"), "symptom", figure=False)
     _findings(page, verdicts, 5, 6, 7)
 
     tests = _associations(view)
     page.section("RQ3: Causes and symptoms")
+    page.text("Does a symptom point to a cause?")
     exhibits.table6(page, view)
     if test := tests.pop(("root_cause", "symptom"), None):
         sections.add_residuals(page, test)
@@ -92,6 +95,7 @@ def add_questions(page: Page, view: View, verdicts: pd.DataFrame) -> None:
     _findings(page, verdicts, 8, 9)
 
     page.section("RQ4: Stages")
+    page.text("In which stage of compilation are the bugs?")
     with _part(page, "Figure 6"):
         exhibits.figure6(page, view)
     with _part(page, "Stage shares with intervals"):
@@ -100,6 +104,7 @@ def add_questions(page: Page, view: View, verdicts: pd.DataFrame) -> None:
     _findings(page, verdicts, 10, 11)
 
     page.section("RQ5: Commonality")
+    page.text("Do different compilers have the same kinds of bugs?")
     with _part(page, "Commonality"):
         common = {c: analysis.commonality(view(c, "project"), c) for c in _DIMENSIONS[:2]}
         exhibits.figure7(page, common)
@@ -159,7 +164,7 @@ def _add_backports(page: Page, bugs: pd.DataFrame, verdicts: pd.DataFrame) -> No
     variants = ["without_backports", "without_originals"]
     changed = table[variants].ne(table["verdict"], axis=0)
     outcome = listed(
-        f"{count} of the {len(table)} verdicts {'changes' if count == 1 else 'change'} "
+        f"{count or 'none'} of the {len(table)} verdicts {'change' if count > 1 else 'changes'} "
         f"{name.replace('_', ' the ')}"
         for name, count in changed.sum().items()
         if isinstance(name, str)

@@ -29,9 +29,18 @@ def _frame(ax: Axes, labels: pd.Index, axis_title: str) -> None:
 
 def _legend(ax: Axes, bars: list[BarContainer], names: pd.Index) -> None:
     labels = [shorten(name, 30) for name in names]
-    per_row = max(1, 58 // (max(map(len, labels)) + 6))
+    per_row = max(1, 66 // (max(map(len, labels)) + 5))
     ax.legend(
-        bars, labels, ncols=per_row, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.1
+        bars,
+        labels,
+        fontsize=9,
+        handlelength=1.1,
+        handletextpad=0.5,
+        columnspacing=1.2,
+        ncols=per_row,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        borderaxespad=0.1,
     )
 
 
@@ -55,8 +64,8 @@ def stacked(counts: pd.DataFrame, ax: Axes) -> None:
     overlapping = counts.attrs.get("several") and values.shape[1] > 1
     for row, total in enumerate(totals):
         _end_label(ax, f"{total:,.0f}", total, row)
-    what = "Labels" if overlapping else "Bugs"
-    _frame(ax, counts.index, f"{what} (n = {counts.attrs['n']:,} bugs)")
+    n = f"{counts.attrs['n']:,}"
+    _frame(ax, counts.index, f"Labels on {n} bugs" if overlapping else f"Bugs (n = {n})")
     ax.set_xlim(0, max(totals.max(), 1) * 1.08)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=7, steps=[1, 2, 5, 10]))
     if values.shape[1] > 1:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 
 from bugstudy.analysis import Association
 from bugstudy.analysis.stats import ALPHA
@@ -18,18 +19,22 @@ _RESIDUAL_RANGE = 6
 def _heat_map(
     ax: Axes, values: pd.DataFrame, texts: np.ndarray, columns: list[str], **options: Any
 ) -> None:
-    # Seaborn draws the whole figure to place its own tick labels, so they are added afterwards.
-    sns.heatmap(
-        values.to_numpy(dtype=float),
-        ax=ax,
-        annot=texts,
-        fmt="",
-        annot_kws={"size": 8.5, "in_layout": False},
-        linewidths=1.5,
-        xticklabels=False,
-        yticklabels=False,
-        **options,
-    )
+    # Seaborn draws the whole figure to measure its tick labels. Ours come later, so hide it.
+    ax.figure.set_visible(False)
+    try:
+        sns.heatmap(
+            values.to_numpy(dtype=float),
+            ax=ax,
+            annot=texts,
+            fmt="",
+            annot_kws={"size": 8.5, "in_layout": False},
+            linewidths=1.5,
+            xticklabels=False,
+            yticklabels=False,
+            **options,
+        )
+    finally:
+        ax.figure.set_visible(True)
     ax.set_xticks(np.arange(len(columns)) + 0.5, columns)
     ax.set_yticks(np.arange(len(values)) + 0.5, [shorten(name) for name in values.index])
     ax.tick_params(length=0)
@@ -38,7 +43,7 @@ def _heat_map(
 def _column_labels(ax: Axes, names: pd.Index) -> None:
     """Wrap the labels if their longest word fits a column, and slant them otherwise."""
     labels = [shorten(name) for name in names]
-    room = int((ax.figure.bbox.width / ax.figure.dpi - 3) * 13.5 / len(labels))
+    room = int((ax.figure.bbox.width / ax.figure.dpi - 3) * 13 / len(labels))
     if max((len(word) for label in labels for word in label.split()), default=0) <= room:
         ax.set_xticklabels([textwrap.fill(x, room, break_on_hyphens=False) for x in labels])
     else:
@@ -52,7 +57,7 @@ def residuals(test: Association, ax: Axes) -> None:
     _heat_map(
         ax,
         test.residuals,
-        np.char.replace(texts, "-", "−"),
+        texts,
         [""] * test.residuals.shape[1],
         cmap="RdBu_r",
         vmin=-_RESIDUAL_RANGE,
@@ -60,10 +65,11 @@ def residuals(test: Association, ax: Axes) -> None:
         cbar_kws={"label": "Adjusted residual", "extend": "both", "aspect": 28},
     )
     _column_labels(ax, test.residuals.columns)
-    for text in ax.texts:
-        if text.get_text().endswith("*"):
-            text.set_fontweight("bold")
-    ax.set_xlabel(f"* p < {ALPHA} after Holm's correction; n = {test.n:,}", size=8.5)
+    for row, col in np.argwhere(notable):
+        corner = (col + 0.02, row + 0.05)
+        ax.add_patch(Rectangle(corner, 0.96, 0.9, fill=False, edgecolor="black", linewidth=1.3))
+    p = "p" if test.method == "Rao-Scott" else "exact p"
+    ax.set_xlabel(f"* {p} < {ALPHA} after Holm's correction; n = {test.n:,}", size=8.5)
 
 
 def correlations(matrix: pd.DataFrame, ax: Axes, *, scale: bool = True) -> None:
@@ -76,7 +82,7 @@ def correlations(matrix: pd.DataFrame, ax: Axes, *, scale: bool = True) -> None:
         vmin=-1,
         vmax=1,
         cbar=scale,
-        cbar_kws={"label": "Spearman's ρ", "ticks": [-1, -0.5, 0, 0.5, 1]},
+        cbar_kws={"label": "Spearman's rho", "ticks": [-1, -0.5, 0, 0.5, 1]},
     )
     if max(len(str(name)) for name in matrix.columns) > 8:
         for label in ax.get_xticklabels():

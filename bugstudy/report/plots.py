@@ -42,7 +42,12 @@ def _draw(result: Drawable, make_axes: Callable[[float, float], Axes]) -> Axes:
 def _choose(result: Drawable) -> _Drawing:
     if isinstance(result, Association):
         rows, cols = result.counts.shape
-        return grids.residuals, result, max(WIDTH, 3 + 0.5 * cols), 1.5 + 0.3 * max(rows, 4)
+        return (
+            grids.residuals,
+            result,
+            max(WIDTH, 3.2 + min(0.9 * cols, 5.4) + 0.4 * max(cols - 10, 0)),
+            1.5 + 0.3 * max(rows, 4),
+        )
     if isinstance(result, Commonality):
         side = len(result.spearman)
         return grids.correlations, result.spearman, 1.9 + 0.75 * side, 0.9 + 0.65 * side

@@ -19,15 +19,15 @@ def flows(table: pd.DataFrame, ax: Axes) -> None:
     # A missing label gets the code after the last category's.
     paths = pd.DataFrame(
         {
-            level: np.where(step.codes < 0, len(step.categories), step.codes)
+            str(level): np.where(step.codes < 0, len(step.categories), step.codes)
             for level, step in enumerate(steps)
         }
     ).assign(share=table["share"].to_numpy() / table["share"].sum())
-    by_size = paths.groupby(1)["share"].sum().sort_values(ascending=False).index
+    by_size = paths.groupby("1")["share"].sum().sort_values(ascending=False).index
     colours = dict(zip(by_size, COLOURS, strict=False))
     tops = []
     for level, step in enumerate(steps):
-        sizes = paths.groupby(level)["share"].sum()
+        sizes = paths.groupby(str(level))["share"].sum()
         gap = _ALL_GAPS / max(len(sizes) - 1, 1)
         tops.append(sizes.cumsum() - sizes + gap * np.arange(len(sizes)))
         labels = [*map(shorten, step.categories), f"No {noun(names[level])}"]
@@ -35,7 +35,7 @@ def flows(table: pd.DataFrame, ax: Axes) -> None:
             colour = colours.get(code, COLOURS[-1]) if level == 1 else INK
             ax.bar(level, size, _NODE_WIDTH, tops[-1][code], color=colour, zorder=3)
             _label(ax, f"{labels[code]}  {size:.1%}", level, tops[-1][code] + size / 2)  # type: ignore[call-overload]
-        ax.text(level, -0.04, title(names[level]), ha="center", va="bottom", weight="bold")
+        ax.text(level, -0.04, title(names[level]), ha="center", va="bottom", size=11)
     for level in range(len(steps) - 1):
         _ribbons(ax, paths, level, tops, colours)
     ax.set(xlim=(-0.03, len(steps) - 0.97), ylim=(1.02 + _ALL_GAPS, -0.1), xticks=[], yticks=[])
@@ -60,15 +60,17 @@ def _label(ax: Axes, text: str, level: int, height: float) -> None:
 def _ribbons(
     ax: Axes, paths: pd.DataFrame, level: int, tops: list[pd.Series], colours: dict[int, str]
 ) -> None:
-    keys = list(dict.fromkeys([level, level + 1, 1]))
+    keys = list(dict.fromkeys([str(level), str(level + 1), "1"]))
     links = paths.groupby(keys, as_index=False)["share"].sum()
     start, end = (
-        links[side].map(tops[side]) + links.groupby(side)["share"].cumsum() - links["share"]
+        links[str(side)].map(tops[side])
+        + links.groupby(str(side))["share"].cumsum()
+        - links["share"]
         for side in (level, level + 1)
     )
     along = np.linspace(0, 1, 40)
     ease = along**2 * (3 - 2 * along)
-    for first, last, share, code in zip(start, end, links["share"], links[1], strict=True):
+    for first, last, share, code in zip(start, end, links["share"], links["1"], strict=True):
         top = first + (last - first) * ease
         colour = colours.get(code, COLOURS[-1])
         ax.fill_between(level + along, top, top + share, color=colour, alpha=0.45, linewidth=0)

@@ -42,6 +42,10 @@ def _settings() -> dict[Any, Any]:
         "text.usetex": False,
         # Publishers refuse the default Type 3 fonts.
         "pdf.fonttype": 42,
+        # A sign outside Latin-1 makes a PDF embed its font twice, which is slow.
+        "axes.unicode_minus": False,
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
     }
 
 
@@ -79,4 +83,4 @@ def shorten(label: object, most: int = 38) -> str:
 def mark_provenance(ax: Axes, text: str) -> None:
     """Say on the figure itself that a model made the labels, since figures travel alone."""
     if text:
-        ax.set_title(text, loc="right", fontsize=8.5, fontstyle="italic", color=MUTED)
+        ax.set_title(text, loc="right", fontsize=8.5, color=MUTED)
