@@ -1,5 +1,6 @@
 """``bugstudy mine github``."""
 
+from contextlib import closing
 from enum import StrEnum
 from typing import Annotated
 
@@ -61,22 +62,24 @@ def mine_github(
 
     Example: bugstudy mine github apache/tvm --since 2024-01-01
     """
-    from bugstudy.study import Study
+    from bugstudy.mining import github
+    from bugstudy.store.database import Store
 
-    with Study(db) as study:
-        tallies = study.mine_github(
-            targets,
-            api_url=api_url,
-            since=since,
-            until=until,
-            paper_window=paper_window,
-            kind=kind and kind.value,
-            comments=comments,
-            files=files,
-            patches=patches.value,
-            release_branches=release_branches,
-            refresh=refresh,
-            progress=True,
-        )
-    for tally in tallies:
-        note(str(tally))
+    # Checked first, so that a mistake leaves no empty study behind.
+    plan = github.make_plan(
+        targets,
+        api_url=api_url,
+        since=since,
+        until=until,
+        paper_window=paper_window,
+        kind=kind and kind.value,
+        comments=comments,
+        files=files,
+        patches=patches.value,
+        release_branches=release_branches,
+        refresh=refresh,
+        progress=True,
+    )
+    with closing(Store(db, create=True)) as store:
+        for tally in github.carry_out(store, plan):
+            note(str(tally))

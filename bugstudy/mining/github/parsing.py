@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
+from zlib import crc32
 
 from bugstudy.mining.github.meaning import Closing, Fetched, is_bot
 from bugstudy.mining.github.transport import Json
@@ -31,8 +32,10 @@ def login(account: Json | None) -> str | None:
 
 def _said(row: Json) -> dict[str, Any]:
     author = login(row.get("author") or row.get("user"))
+    # GraphQL's ids may be null; a negative checksum then tells the comments apart.
+    github_id = row.get("fullDatabaseId") or row.get("id") or -crc32(ascii(row).encode())
     return {
-        "github_id": int(row.get("fullDatabaseId") or row["id"]),
+        "github_id": int(github_id),
         "body": _text(row.get("body")),
         "author": author,
         "is_bot": is_bot(author),

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from bugstudy.errors import InputError, warn
 from bugstudy.mining import candidates
-from bugstudy.mining.github import meaning
+from bugstudy.mining.github import inserting, meaning
 from bugstudy.mining.github.meaning import Fetched, Landing
 from bugstudy.mining.github.scope import PATCHES
 from bugstudy.mining.github.transport import Json
@@ -103,23 +103,32 @@ def save(
 ) -> int:
     """Save items, and return how many of them were new or different."""
     held = receipts(session, repository, [fetched.record.number for fetched in batch])
-    changed, item_ids = 0, []
+    records, versions = {}, {}
     for fetched in batch:
         record, receipt = fetched.record, held.get(fetched.record.number)
         if record.kind == PULL_REQUEST:
             landing.settle(record, fetched.closing)
+        if record.files is not None:
+            ref = f"{repository.name}#{record.number}"
+            _check_file_count(ref, len(record.files), fetched.changed_files)
         record.links = _links(session, repository, fetched, is_new=receipt is None)
         have = parts | (receipt or NO_RECEIPT).parts(record.updated_at)
         have |= {PATCHES} if fetched.has_patches else set()
-        # The receipt is brought up to date apart, so that it never counts as a change.
+        # An old receipt is brought up to date apart, so that it never counts as a change.
         record.version = receipt.version if receipt else _version(have)
-        item, is_changed = writing.save_thread(session, repository, record, location=location)
-        if record.version != _version(have):
-            note_parts(session, item.id, have)
+        records[record.number], versions[record.number] = record, have
+
+    new = inserting.unseen(session, repository, list(records.values()))
+    item_ids = [i.id for i in inserting.insert_threads(session, repository, new, location=location)]
+    changed = len(new)
+    for number in sorted(records.keys() - {record.number for record in new}):
+        item, is_changed = writing.save_thread(
+            session, repository, records[number], location=location
+        )
+        if records[number].version != _version(versions[number]):
+            note_parts(session, item.id, versions[number])
         changed += is_changed
         item_ids.append(item.id)
-        if record.files is not None:
-            _check_file_count(item.ref, len(record.files), fetched.changed_files)
     candidates.apply_rule(session, item_ids)
     return changed
 

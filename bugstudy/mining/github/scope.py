@@ -1,13 +1,16 @@
 """What to mine: the targets as the user wrote them, and the options that narrow them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from urllib.parse import urlsplit
 
 from bugstudy.errors import InputError, did_you_mean
 from bugstudy.mining.github.transport import Api
 from bugstudy.store import presets, references
+from bugstudy.store.models import ISSUE, PULL_REQUEST
+from bugstudy.store.references import Reference
 
 # The parts of an item that can be fetched apart. Their names are stored in `threads.version`.
 THREAD = "thread"
@@ -17,6 +20,9 @@ LINKED = "linked"  # the closing references that only GraphQL gives
 INLINE = "inline"
 PATCHES = "patches"
 
+_KINDS = {None: (PULL_REQUEST, ISSUE), PULL_REQUEST: (PULL_REQUEST,), ISSUE: (ISSUE,)}
+_PATCHES = ("candidates", "all", "none")
+_END_OF_DAY = time(23, 59, 59)
 _NAME = r"[A-Za-z0-9][\w.-]*/(?!\.+$)[\w.-]+?"
 _REPOSITORY = re.compile(
     rf"(?:https?://[^/\s@]+/|(?:www\.)?github\.com/|git@[^:\s]+:)?({_NAME})"
@@ -40,7 +46,69 @@ class Scope:
         return any(first <= moment <= last for moment in (created, closed) if moment)
 
 
-def day(value: str | date | None, option: str, at: time) -> datetime | None:
+@dataclass(frozen=True)
+class Plan:
+    """A run's input, checked. Targets and scopes are by the repository's name."""
+
+    api: Api
+    targets: dict[str, list[Reference]]
+    scopes: dict[str, Scope]
+    release_branches: str | None
+    refresh: bool
+    progress: bool
+
+
+def make_plan(
+    target: str | Sequence[str],
+    *,
+    api_url: str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    paper_window: bool = False,
+    kind: str | None = None,
+    comments: bool = True,
+    files: bool = True,
+    patches: str = "candidates",
+    release_branches: str | None = None,
+    refresh: bool = False,
+    progress: bool = False,
+) -> Plan:
+    if kind not in _KINDS:
+        raise InputError(f"There is no kind {kind!r}. Use {ISSUE} or {PULL_REQUEST}.")
+    if patches not in _PATCHES:
+        raise InputError(f"patches can't be {patches!r}. Use one of {', '.join(_PATCHES)}.")
+    first, last = _day(since, "--since", time.min), _day(until, "--until", _END_OF_DAY)
+    if first and last and first > last:
+        raise InputError(f"--since {since} is after --until {until}. Swap them.")
+    if paper_window and (first or last):
+        raise InputError("--paper-window sets the dates. Use it or --since and --until.")
+    try:
+        re.compile(release_branches or "")
+    except re.error as error:
+        raise InputError(f"--release-branches is no regular expression: {error}.") from None
+    scope = Scope(_KINDS[kind], first, last, comments, files, patches)
+    api = Api.from_environment(api_url)
+    texts = [target] if isinstance(target, str) else target
+    wanted: dict[str, list[Reference]] = {}
+    for text in texts:
+        for reference in _parse_target(text, api):
+            wanted.setdefault(str(reference.repo), []).append(reference)
+    scopes = {name: _in_paper_window(scope, name) if paper_window else scope for name in wanted}
+    return Plan(api, wanted, scopes, release_branches, refresh, progress)
+
+
+def _in_paper_window(scope: Scope, name: str) -> Scope:
+    preset = presets.find_repository(name)
+    project = preset and presets.find_project(preset.project)
+    if not project or not project.paper_window:
+        raise InputError(f"The FSE'21 paper did not study {name}. Use --since and --until.")
+    first, last = project.paper_window
+    return replace(
+        scope, since=datetime.combine(first, time.min), until=datetime.combine(last, _END_OF_DAY)
+    )
+
+
+def _day(value: str | date | None, option: str, at: time) -> datetime | None:
     if value is None:
         return None
     try:
@@ -51,11 +119,11 @@ def day(value: str | date | None, option: str, at: time) -> datetime | None:
         ) from None
 
 
-def parse_target(text: str, api: Api) -> list[references.Reference]:
+def _parse_target(text: str, api: Api) -> list[Reference]:
     """A project's repositories, one repository, or one item."""
     text = text.strip()
     if project := presets.find_project(text):
-        return [references.Reference(repository.name) for repository in project.repositories]
+        return [Reference(repository.name) for repository in project.repositories]
     if found := re.match(r"https?://([^/\s]+)|git@([^:\s]+):", text):
         host = (found[1] or found[2]).rpartition("@")[2].lower()
         known = ("github.com", "www.github.com", "api.github.com", api.web_host)
@@ -68,7 +136,7 @@ def parse_target(text: str, api: Api) -> list[references.Reference]:
     if item and item.repo and re.fullmatch(_NAME, item.repo, re.ASCII):
         return [item]
     if found := _REPOSITORY.fullmatch(text):
-        return [references.Reference(presets.current_name(found[1]))]
+        return [Reference(presets.current_name(found[1]))]
     names = [project.name for project in presets.projects()]
     raise InputError(
         f"Can't tell what to mine from {re.sub('//[^/]*@', '//', text)!r}."

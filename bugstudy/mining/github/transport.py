@@ -44,6 +44,10 @@ class TooHeavy(Unavailable):
     """The request timed out, and a smaller one may not."""
 
 
+class Forbidden(_RequestError):
+    """The token may not read this repository. It may read others."""
+
+
 class Missing(_RequestError):
     """The repository or item is absent, private, deleted or taken down."""
 
@@ -252,5 +256,5 @@ class Transport:
         if reply.status == 401:
             return InputError(f"{said} Put a valid token in GITHUB_TOKEN or GH_TOKEN.")
         if reply.status == 403:
-            return BugstudyError(f"{said} Check that the token may read this repository.")
+            return Forbidden(f"{said} Check that the token may read this repository.", 403)
         return Unavailable(said, reply.status)

@@ -1,0 +1,55 @@
+"""Every query, and the fake's answer to it, against GitHub's published GraphQL schema."""
+
+import os
+from pathlib import Path
+
+import graphql
+import pytest
+
+from bugstudy.mining.github import queries
+from tests.conftest import need
+from tests.github.fake import Item, graphql_api, stamp
+
+
+@pytest.fixture(scope="module")
+def schema():
+    path = os.environ.get("BUGSTUDY_GITHUB_SCHEMA")
+    need(path, "needs BUGSTUDY_GITHUB_SCHEMA: schema.graphql from npm's @octokit/graphql-schema")
+    # GitHub's schema itself breaks some rules of the newest GraphQL specification.
+    return graphql.build_schema(Path(path).read_text(encoding="utf-8"), assume_valid=True)
+
+
+def test_every_query_is_valid_and_the_fake_answers_as_the_schema_says(schema, github, token, mine):
+    lists = {
+        "labels": [f"tag {n}" for n in range(21)],
+        "comments": [(None, "a"), ("app[bot]", "b")] * 51,
+        "reviews": [("rater-a", "PENDING", "")] * 101,
+        "files": [(f"{n}.py", 1, 0, None) for n in range(101)],
+        "closes": [("acme/kit", n) for n in range(100, 121)],
+    }
+    items = [
+        Item.merged(1, **lists),
+        Item(2, closed=stamp(9), closing_commit=("acme/kit", "a" * 40, "Fix")),
+        Item(3, pull=False, closed=stamp(9), closing_pull=1, **lists),
+    ]
+    github.repo("acme/kit", items)
+    sent = []
+    for flags in ([], ["--no-comments"], ["--no-files"], ["--no-comments", "--no-files"]):
+        mine("acme/kit", "--refresh", "--patches", "none", *flags)
+        sent += [request for request in github.log if request.graphql]
+
+    continued = {
+        name for name in lists if any(f"{name}(first: 100, after" in r.graphql for r in sent)
+    }
+    assert continued == {"labels", "comments", "reviews", "files"}
+    for query, variables in {request.graphql: request.variables for request in sent}.items():
+        document = graphql.parse(query)
+        rules = [*graphql.specified_rules, graphql.NoDeprecatedCustomRule]
+        assert graphql.validate(schema, document, rules) == []
+        real = graphql.execute_sync(
+            schema, document, graphql_api.root(github), variable_values=variables
+        )
+        assert real.formatted == graphql_api.execute(github, query, variables)
+
+    misspelt = queries.index("issue").replace("updatedAt", "updated")
+    assert graphql.validate(schema, graphql.parse(misspelt))
