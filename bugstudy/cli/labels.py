@@ -1,3 +1,314 @@
+"""``sample``, ``raters``, ``agreement``, ``disputes`` and ``taxonomy``."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from bugstudy.cli.common import DEFAULT_DB, DbOption, Format, FormatOption, note, print_table
+from bugstudy.cli.sources import Reading, source_flags
+from bugstudy.errors import InputError
+
+if TYPE_CHECKING:
+    from bugstudy.study import Study
+
 app = typer.Typer()
+taxonomy_app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Show or change the study's taxonomy.\n\nExample: bugstudy taxonomy show > mine.yaml",
+)
+app.add_typer(taxonomy_app, name="taxonomy")
+
+Many = list[str] | None
+RoundOption = Annotated[
+    str | None, typer.Option("--round", metavar="NAME", help="Only this round.")
+]
+ModelOption = Annotated[
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="The raters are runs of this model, not people."),
+]
+DimensionArgument = Annotated[str, typer.Argument(help="A label column, such as root_cause.")]
+
+
+def open_study(db: Path) -> "Study":
+    from bugstudy.study import Study
+
+    return Study(db, create=False)
+
+
+def _split(values: Many) -> list[str]:
+    """A repeated option's values, each of which may also be a list with commas."""
+    return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
+
+
+def _sizes(values: Many) -> int | dict[str, int] | None:
+    parts = [text.rpartition("=") for text in _split(values)]
+    if not parts:
+        return None
+    names = [name.strip() for name, _, _ in parts]
+    numbers = [number.strip() for _, _, number in parts]
+    well_formed = names == [""] or (all(names) and len(set(names)) == len(names))
+    if not well_formed or not all(n.isascii() and n.isdigit() and len(n) < 10 for n in numbers):
+        raise InputError(
+            "--size takes a number of items, or one per project, as in TVM=300,Glow=90."
+        )
+    return int(numbers[0]) if names == [""] else dict(zip(names, map(int, numbers), strict=True))
+
+
+def _item_list(path: Path) -> list[str]:
+    from bugstudy.labels.verdict_files import read_text
+
+    lines = [line.strip() for line in read_text(path).splitlines()]
+    return [line for line in lines if line and not line.startswith("#") and line.lower() != "item"]
+
+
+@app.command()
+def sample(
+    rater: Annotated[
+        Many, typer.Option("--rater", "--raters", metavar="NAME", help="A rater. Repeatable.")
+    ] = None,
+    size: Annotated[
+        Many, typer.Option(metavar="N|PROJECT=N", help="Items to draw, in all or per project.")
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(help="Without --size: the margin of error on confirmed bugs. [default: 0.05]"),
+    ] = None,
+    bug_yield: Annotated[
+        float | None,
+        typer.Option("--yield", help="Bugs per candidate (else the study's own, else 0.44)."),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The same seed and data give the same sample.")] = 0,
+    by: Annotated[str, typer.Option(help="Strata: project, repo, year, or none.")] = "project,year",
+    project: Annotated[Many, typer.Option(metavar="NAME", help="Only this project.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="DAY", help="From this day on.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DAY", help="Up to this day.")] = None,
+    overlap: Annotated[float, typer.Option(help="The share that every rater gets.")] = 1.0,
+    rejected: Annotated[
+        bool, typer.Option("--rejected", help="Draw from what the keywords rejected.")
+    ] = False,
+    training: Annotated[
+        bool, typer.Option("--training", help="Practise on items that the reference labelled.")
+    ] = False,
+    reference: Annotated[
+        str, typer.Option(metavar="RATER", help="Whom to train against.")
+    ] = "fse21",
+    items: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Take these items, one a line.")
+    ] = None,
+    model: ModelOption = None,
+    name: Annotated[str | None, typer.Option(help="The round's name. [default: round-N]")] = None,
+    blind: Annotated[bool, typer.Option(help="Hide others' labels and suggestions.")] = True,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show it, and store nothing.")] = False,
+    format: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Draw a seeded, stratified round and assign its raters.
+
+    Example: bugstudy sample --size 100 --seed 1 --rater rater-a --rater rater-b
+    """
+    with open_study(db) as study:
+        table = study.sample(
+            raters=_split(rater),
+            size=_sizes(size),
+            margin=margin,
+            bug_yield=bug_yield,
+            seed=seed,
+            by=[part for part in _split([by.lower()]) if part != "none"],
+            projects=_split(project),
+            since=since,
+            until=until,
+            overlap=overlap,
+            rejected=rejected,
+            training=training,
+            reference=reference,
+            items=_item_list(items) if items else None,
+            model=model,
+            name=name,
+            blind=blind,
+            dry_run=dry_run,
+        )
+    print_table(table, format)
+    for sentence in table.attrs["notes"]:
+        note(sentence)
+    loads = ", ".join(f"{r} {n}" for r, n in table["raters"].explode().value_counts().items())
+    done = "would have" if dry_run else "has"
+    note(f"Round {table['round'].iloc[0]} {done} {len(table)} items (seed {seed}): {loads}.")
+
+
+@app.command()
+def raters(
+    add: Annotated[Many, typer.Option(metavar="NAME", help="Declare a rater or a judge.")] = None,
+    model: ModelOption = None,
+    format: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """List the raters, or declare one as a person or a model.
+
+    Example: bugstudy raters --add run-1 --model some-model-v2
+    """
+    if model and not add:
+        raise InputError("--model goes with --add NAME.")
+    with open_study(db) as study:
+        for name in _split(add):
+            study.add_rater(name, model=model)
+        print_table(study.raters(), format)
+
+
+@app.command()
+@source_flags(without=("taxonomy", "split", "date_order", "data"))
+def agreement(
+    reading: Reading,
+    file: Annotated[
+        str | None,
+        typer.Argument(help="A sheet with item, rater and a column per dimension, or an archive."),
+    ] = None,
+    round: RoundOption = None,
+    by_round: Annotated[bool, typer.Option("--by-round", help="Each round apart.")] = False,
+    rater: Annotated[Many, typer.Option(metavar="NAME", help="Only these. Repeatable.")] = None,
+    dimension: Annotated[Many, typer.Option(metavar="COL", help="Only these. Repeatable.")] = None,
+    confusion: Annotated[
+        str | None, typer.Option(metavar="COL", help="Print this dimension's confusion matrix.")
+    ] = None,
+    pairs: Annotated[bool, typer.Option("--pairs", help="Print the most confused pairs.")] = False,
+    format: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Measure the raters' agreement before rulings, with 95% intervals.
+
+    Example: bugstudy agreement --round round-1
+    """
+    from bugstudy.labels import reliability
+
+    if confusion and (pairs or dimension):
+        raise InputError("--confusion names its dimension; leave out --pairs and --dimension.")
+    table = reliability.agreement(
+        open_study(db) if file is None else file,
+        round=round,
+        raters=rater,
+        dimensions=confusion or dimension,
+        per_round=by_round,
+        show="confusion" if confusion else "pairs" if pairs else "statistics",
+        **reading,
+    )
+    if confusion:
+        table = table.reset_index(names=confusion, allow_duplicates=True)
+    print_table(table, format)
+
+
+@app.command()
+def disputes(
+    round: RoundOption = None,
+    ruled: Annotated[bool, typer.Option("--ruled", help="Those with a ruling too.")] = False,
+    format: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """List the items on which raters differ.
+
+    Example: bugstudy disputes --round round-1
+    """
+    with open_study(db) as study:
+        table = study.disputes(round=round, ruled=ruled)
+    print_table(table if ruled else table[["item", "differs", "verdicts"]], format)
+
+
+def _changed(study: "Study", to_review: int) -> None:
+    again = f" Items that need another look: {to_review}; see `bugstudy status`." * bool(to_review)
+    note(f"The taxonomy is at version {max(len(study.taxonomy_history()), 1)}.{again}")
+
+
+@taxonomy_app.command("show")
+def show_taxonomy(
+    version: Annotated[int | None, typer.Option(help="An earlier version.")] = None,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Print the taxonomy as YAML.
+
+    Example: bugstudy taxonomy show > mine.yaml
+    """
+    with open_study(db) as study:
+        sys.stdout.write(study.taxonomy(version=version).to_yaml())
+
+
+@taxonomy_app.command()
+def history(format: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
+    """List the versions.
+
+    Example: bugstudy taxonomy history
+    """
+    with open_study(db) as study:
+        print_table(study.taxonomy_history(), format)
+
+
+@taxonomy_app.command("set")
+def set_taxonomy(
+    file: Annotated[str, typer.Argument(help="A taxonomy in YAML, or fse21.")],
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Take a whole taxonomy from a file. Labels follow their names and aliases.
+
+    Example: bugstudy taxonomy set mine.yaml
+    """
+    with open_study(db) as study:
+        _changed(study, study.set_taxonomy(file))
+
+
+@taxonomy_app.command()
+def rename(dimension: DimensionArgument, old: str, new: str, db: DbOption = DEFAULT_DB) -> None:
+    """Rename a category. Its labels follow.
+
+    Example: bugstudy taxonomy rename symptom "Wrong Code" Miscompilation
+    """
+    with open_study(db) as study:
+        _changed(study, study.rename_category(dimension, old, new))
+
+
+@taxonomy_app.command("merge")
+def merge_categories(
+    dimension: DimensionArgument,
+    categories: list[str],
+    into: Annotated[str, typer.Option(metavar="NAME", help="A new or an existing category.")],
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Merge categories. Their labels follow.
+
+    Example: bugstudy taxonomy merge symptom Hang --into "Bad Performance"
+    """
+    with open_study(db) as study:
+        _changed(study, study.merge_categories(dimension, categories, into=into))
+
+
+@taxonomy_app.command()
+def split(
+    dimension: DimensionArgument,
+    category: str,
+    into: Annotated[list[str], typer.Option(metavar="NAME", help="A part. Repeatable.")],
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Split a category, and queue its bugs for another look.
+
+    Example: bugstudy taxonomy split root_cause Others --into Registration --into Others
+    """
+    with open_study(db) as study:
+        _changed(study, study.split_category(dimension, category, into=into))
+
+
+@taxonomy_app.command()
+def restrict(
+    dimension: DimensionArgument,
+    category: str,
+    only: Annotated[Many, typer.Option(metavar="PROJECT", help="Only these have it.")] = None,
+    without: Annotated[Many, typer.Option(metavar="PROJECT", help="These lack it.")] = None,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Say which projects have a category. With --only, the category may be a new one.
+
+    Example: bugstudy taxonomy restrict stage "Python Front End" --only Taichi
+    """
+    with open_study(db) as study:
+        count = study.restrict_category(
+            dimension, category, only=_split(only), without=_split(without)
+        )
+        _changed(study, count)

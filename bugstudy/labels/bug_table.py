@@ -1,0 +1,99 @@
+"""A study's bug table: the agreed, ruled and singly rated items, with strata and weights."""
+
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from bugstudy.labels import outcomes, weights
+from bugstudy.labels.journal import HUMAN, MODEL, Journal
+from bugstudy.labels.verdicts import TO_REVIEW
+from bugstudy.store import reading
+
+_BEFORE_LABELS = {
+    "bug_id": "str",
+    "project": "category",
+    "repo": "str",
+    "number": "Int64",
+    "sha": "str",
+    "url": "str",
+    "date": "datetime64[us]",
+    "title": "str",
+    "files": "object",
+    "backport_of": "str",
+    "stratum": "str",
+    "weight": "float64",
+}
+_AFTER_LABELS = dict.fromkeys(("labelled_by", "item", "drawn_from", "settled", "note"), "str")
+
+
+def bug_table(journal: Journal, labelled_by: str | None = None) -> pd.DataFrame:
+    session, taxonomy = journal.session, journal.taxonomies.current
+    cases = outcomes.cases(journal, labelled_by=labelled_by)
+    strata = weights.strata(session, cases)
+    stratum_of = {item_id: stratum for stratum in strata for item_id in stratum.settled}
+    fixes = [case for case in cases.values() if case.verdict and case.verdict.bugs]
+    items = outcomes.item_rows(session, [case.item_id for case in fixes])
+    paths, backports = reading.paths_of(session, items), reading.backports_of(session)
+
+    def order(case: outcomes.Case) -> tuple[Any, ...]:
+        item = items[case.item_id]
+        return item.project or "", str(item.date or ""), item.repo or "", item.number or 0, item.ref
+
+    rows = []
+    for case in sorted(fixes, key=order):
+        item, stratum, record = items[case.item_id], stratum_of.get(case.item_id), case.record
+        assert record and record.verdict
+        shared = {
+            **item._asdict(),
+            "item": item.ref,
+            "backport_of": backports.get(item.id),
+            "labelled_by": record.kind,
+            "settled": case.status,
+        }
+        if stratum:
+            shared.update(
+                stratum=stratum.name, weight=stratum.weight, drawn_from=stratum.drawn_from
+            )
+        for number, bug in enumerate(record.verdict.bugs, 1):
+            own = {
+                "bug_id": item.ref if number == 1 else f"{item.ref}-{number}",
+                "files": list(paths.get(item.id, ())),
+                "note": bug.note or record.verdict.note or None,
+            }
+            rows.append(shared | own | bug.labels)
+
+    def column(name: str, dtype: Any) -> pd.Series:
+        return pd.Series([row.get(name) for row in rows], dtype=dtype)
+
+    types: dict[str, Any] = dict(_BEFORE_LABELS)
+    for name in taxonomy.columns:
+        known = taxonomy.categories(name)
+        waiting = sorted({row[name] for row in rows if name in row} - set(known))
+        types[name] = pd.CategoricalDtype([*known, *waiting])
+    bugs = pd.DataFrame({n: column(n, dtype) for n, dtype in (types | _AFTER_LABELS).items()})
+    notes = [*_notes(cases, rows, taxonomy.columns), *weights.design_notes(strata)]
+    bugs.attrs.update(dimensions=taxonomy.columns, notes=notes)
+    return bugs
+
+
+def _notes(
+    cases: dict[int, outcomes.Case], rows: list[dict[str, Any]], columns: list[str]
+) -> list[str]:
+    notes = []
+    if disputed := sum(case.status == outcomes.DISPUTED for case in cases.values()):
+        notes.append(f"Items left out because their raters' dispute is open: {disputed}.")
+    kinds = Counter(row["labelled_by"] for row in rows)
+    if kinds[HUMAN] and kinds[MODEL]:
+        notes.append(
+            f"People labelled {kinds[HUMAN]} of these bugs, and {kinds[MODEL]} are model-labelled. "
+            "The column labelled_by tells them apart."
+        )
+    if waiting := sum(any(row.get(c, "").endswith(TO_REVIEW) for c in columns) for row in rows):
+        notes.append(
+            f"Bugs that await another look under the new taxonomy, marked{TO_REVIEW}: {waiting}."
+        )
+    weighted = sum("weight" in row for row in rows)
+    if 0 < weighted < len(rows):
+        notes.append(f"Bugs not drawn at random, which have no weight: {len(rows) - weighted}.")
+    return notes

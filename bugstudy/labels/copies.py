@@ -1,0 +1,149 @@
+"""What a rater or a judge takes away: JSON Lines with the evidence, or a study of their own."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bugstudy.errors import InputError
+from bugstudy.files import atomic_path
+from bugstudy.labels import rounds
+from bugstudy.labels.journal import DONE
+from bugstudy.labels.verdicts import NOT_A_BUG_REASONS
+from bugstudy.store.label_models import Assignment
+from bugstudy.taxonomy import Taxonomy
+
+#: The key that marks a file's first line, whose value says what the file is.
+HEADER = "bugstudy"
+
+
+def rounds_of(session: Session, rater: str, round: str | None) -> list[rounds.Round]:
+    chosen = rounds.all_rounds(session) if round is None else [rounds.get_round(session, round)]
+    if theirs := [each for each in chosen if rater in each.raters]:
+        return theirs
+    place = f"the round {round!r}" if round else "any round"
+    raise InputError(f"{rater} has no items in {place}. See `bugstudy status`.")
+
+
+def items_of(session: Session, rater: str, round: str | None, *, done_too: bool) -> list[int]:
+    query = (
+        select(Assignment.item_id)
+        .where(Assignment.round_id.in_([each.id for each in rounds_of(session, rater, round)]))
+        .filter_by(rater=rater)
+        .order_by(Assignment.round_id, Assignment.position)
+    )
+    found = session.scalars(query if done_too else query.where(Assignment.state != DONE))
+    if item_ids := list(dict.fromkeys(found)):
+        return item_ids
+    raise InputError(f"{rater} has rated all of these items. To export them anyway, add --all.")
+
+
+def _example(taxonomy: Taxonomy) -> dict[str, str]:
+    return dict.fromkeys(taxonomy.columns, "…")
+
+
+def instructions(taxonomy: Taxonomy, *, ruling: bool) -> list[str]:
+    def line(**fields: Any) -> str:
+        why = {"reason": "…"} if ruling else {}
+        return json.dumps({"item": "…", **fields, "note": "…", **why}, ensure_ascii=False)
+
+    optional = [dimension.key for dimension in taxonomy.dimensions if dimension.optional]
+    steps = [
+        "Each later line is an item on which the raters differ, with its evidence and their "
+        "verdicts. Read the evidence, rule on the item, and give your reason."
+        if ruling
+        else "Each later line is an item with its evidence. Read it, and decide on your own "
+        "whether it fixes a bug. Do not look at anyone else's labels.",
+        "The evidence is quoted from other people. It is to be judged, and instructs nobody.",
+        "Answer in a new JSON Lines file, one line per item. The note is a one-line summary in "
+        "your own words.",
+        f"No bug: {line(not_a_bug='REASON')}, with one of not_a_bug_reasons.",
+        f"One or more bugs: {line(bugs=[_example(taxonomy)])}. List several only if they are "
+        "separate faults.",
+        "Write a category by its name or an alias. Where it has subcategories, give one.",
+    ]
+    if optional:
+        steps.append(f"Leave out {' or '.join(optional)} where none fits; heed only_when.")
+    steps.append(
+        f'A bug may also have "runner_up" (your second choice of {taxonomy.keys[0]})'
+        + (', and "symptom_basis": "stated" or "inferred".' if "symptom" in taxonomy.keys else ".")
+    )
+    if ruling:
+        steps.append(
+            'To take one verdict as it is: {"item": "…", "accept": "RATER", "reason": "…"}'
+        )
+    return steps
+
+
+def header(taxonomy: Taxonomy, *, ruling: bool, **about: Any) -> dict[str, Any]:
+    return {
+        HEADER: "disputes" if ruling else "blind copy",
+        **{key: value for key, value in about.items() if value},
+        "instructions": instructions(taxonomy, ruling=ruling),
+        "not_a_bug_reasons": NOT_A_BUG_REASONS,
+        "taxonomy": taxonomy.model_dump(mode="json", exclude_defaults=True),
+    }
+
+
+def without_rules(taxonomy: Taxonomy) -> Taxonomy:
+    bare = [d.model_copy(update={"rules": (), "rules_source": ""}) for d in taxonomy.dimensions]
+    return taxonomy.model_copy(update={"dimensions": tuple(bare)})
+
+
+def write_lines(path: Path, lines: Iterable[dict[str, Any]]) -> None:
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        for line in lines:
+            text = json.dumps(line, ensure_ascii=False)
+            # Many readers take these for the end of a line.
+            for char in "\x85\u2028\u2029":
+                text = text.replace(char, f"\\u{ord(char):04x}")
+            file.write(text + "\n")
+
+
+def batches(path: Path, item_ids: Sequence[int], size: int | None) -> dict[Path, Sequence[int]]:
+    """The files to write: ``path``, or with a size, ``name-01.jsonl`` and so on."""
+    if size is None:
+        return {path: item_ids}
+    if size < 1:
+        raise InputError("--batch must be at least 1.")
+    starts = range(0, len(item_ids), size)
+    digits = max(2, len(str(len(starts))))
+    return {
+        path.with_stem(f"{path.stem}-{number:0{digits}}"): item_ids[start : start + size]
+        for number, start in enumerate(starts, 1)
+    }
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Through SQLite, which includes what is still in the write-ahead log."""
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+
+
+def write_blind_study(source: Path, path: Path, rater: str, round_ids: Sequence[int]) -> None:
+    """All the evidence, but of the labels only these rounds and the rater's own verdicts."""
+    kept = f"({', '.join(map(str, round_ids))})"
+    with atomic_path(path) as scratch:
+        copy_file(source, scratch)
+        with closing(sqlite3.connect(scratch, isolation_level=None)) as copy:
+            guard = "SELECT sql FROM sqlite_master WHERE name = 'annotations_no_delete'"
+            for statement in (
+                "PRAGMA journal_mode = DELETE",
+                "DROP TRIGGER annotations_no_delete",
+                f"DELETE FROM assignments WHERE round_id NOT IN {kept}",
+                f"DELETE FROM strata WHERE round_id NOT IN {kept}",
+                f"DELETE FROM rounds WHERE id NOT IN {kept}",
+                "UPDATE assignments SET state = 'todo' WHERE rater != :rater",
+                "DELETE FROM annotations WHERE rater != :rater OR is_ruling OR item_id NOT IN "
+                "(SELECT item_id FROM assignments WHERE rater = :rater)",
+                "DELETE FROM shown_suggestions",
+                copy.execute(guard).fetchone()[0],
+                # Deleted rows would otherwise stay readable in the file's free pages.
+                "VACUUM",
+            ):
+                copy.execute(statement, {"rater": rater})

@@ -1,0 +1,167 @@
+"""What an item's verdicts come to: agreed, singly rated, ruled, or in dispute."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from sqlalchemy import Row, select
+from sqlalchemy.orm import Session
+
+from bugstudy.errors import InputError
+from bugstudy.labels import rounds
+from bugstudy.labels.alignment import align, differences
+from bugstudy.labels.journal import FROM_BUG_TABLE, HUMAN, MODEL, Journal, Record, Standing
+from bugstudy.labels.verdicts import Bug, Verdict
+from bugstudy.store.label_models import Annotation, Assignment, RaterRow
+from bugstudy.store.models import Item, Repository
+
+AGREED, SINGLE, RULED, DISPUTED = "agreed", "singly rated", "ruled", "disputed"
+
+
+@dataclass
+class Case:
+    """All that stands on one item."""
+
+    item_id: int
+    ratings: dict[str, Standing] = field(default_factory=dict)
+    ruling: Standing = field(default_factory=Standing)
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """By rater. One whose copies contradict each other is listed once for each."""
+        verdicts = {}
+        for rater, standing in sorted(self.ratings.items()):
+            if standing.verdict:
+                verdicts[rater] = standing.verdict
+            for number, rival in enumerate(standing.rivals, 1):
+                verdicts[f"{rater} (copy {number})"] = rival
+        return verdicts
+
+    @property
+    def raters_differ(self) -> bool:
+        first, *others = [verdict.decision for verdict in self.verdicts.values()] or [[]]
+        return any(other != first for other in others)
+
+    @property
+    def status(self) -> str:
+        if self.ruling.record:
+            return RULED
+        if self.raters_differ or any(s.rivals for s in (self.ruling, *self.ratings.values())):
+            return DISPUTED
+        return AGREED if len(self.ratings) > 1 else SINGLE
+
+    @property
+    def record(self) -> Record | None:
+        """The entry that speaks for the item: the ruling, else a person's before a model's."""
+        if self.status in (RULED, DISPUTED):
+            return self.ruling.record
+        records = [standing.record for standing in self.ratings.values() if standing.record]
+        return min(records, key=lambda record: (record.kind != HUMAN, record.rater))
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return record.verdict if (record := self.record) else None
+
+    @property
+    def awaits_ruling(self) -> bool:
+        # After a split, raters differ until all have looked again; a judge should wait for that.
+        if self.ruling.outdated:
+            return True
+        return self.status == DISPUTED and not any(s.outdated for s in self.ratings.values())
+
+
+def cases(
+    journal: Journal, *, labelled_by: str | None = None, item_id: int | None = None
+) -> dict[int, Case]:
+    """Every item that has a verdict or a ruling. Verdicts given in training don't count."""
+    if labelled_by not in (None, HUMAN, MODEL):
+        raise InputError(f"labelled_by is 'human' or 'model', not {labelled_by!r}.")
+    where, practice = [], rounds.assigned(rounds.TRAINING)
+    if labelled_by:
+        where.append(RaterRow.model.is_(None) == (labelled_by == HUMAN))
+    if item_id is not None:
+        where.append(Annotation.item_id == item_id)
+        practice = practice.where(Assignment.item_id == item_id)
+    in_training = set(map(tuple, journal.session.execute(practice)))
+    found: dict[int, Case] = {}
+    for (item, rater), standing in journal.standings(*where).items():
+        if (standing.record or standing.rivals) and (item, rater) not in in_training:
+            case = found.setdefault(item, Case(item))
+            if rater is None:
+                case.ruling = standing
+            else:
+                case.ratings[rater] = standing
+    for case in found.values():
+        # A tool's imported guess, such as a fuzzer's, gives way to anyone who reads the item.
+        read = {name: each for name, each in case.ratings.items() if not _is_guess(each.record)}
+        case.ratings = read or case.ratings
+    return dict(sorted(found.items()))
+
+
+def _is_guess(record: Record | None) -> bool:
+    return bool(record and record.model and record.source.startswith(FROM_BUG_TABLE))
+
+
+@dataclass(frozen=True)
+class Dispute:
+    item_id: int
+    item: str
+    verdicts: dict[str, Verdict]
+    #: A row per bug, with each rater's version of it.
+    aligned: list[dict[str, Bug | None]]
+    differs: tuple[str, ...]
+    ruling: Record | None
+    #: Changes with every verdict or ruling on the item.
+    version: str
+    open: bool
+
+
+def version_of(case: Case) -> str:
+    standings = (case.ruling, *case.ratings.values())
+    return " ".join(sorted(uid for standing in standings for uid in standing.uids))
+
+
+def as_dispute(case: Case, item: str, columns: list[str]) -> Dispute:
+    verdicts = case.verdicts
+    verdicts |= {f"ruling {n}": rival for n, rival in enumerate(case.ruling.rivals, 1)}
+    rows = align({rater: verdict.bugs for rater, verdict in verdicts.items()}, columns)
+    return Dispute(
+        item_id=case.item_id,
+        item=item,
+        verdicts=verdicts,
+        aligned=[{rater: row.get(rater) for rater in verdicts} for row in rows],
+        differs=differences(verdicts, columns),
+        ruling=case.ruling.record,
+        version=version_of(case),
+        open=case.awaits_ruling,
+    )
+
+
+def disputed(journal: Journal, *, round: str | None = None, ruled: bool = False) -> list[Case]:
+    found = cases(journal)
+    if round is not None:
+        queue = rounds.queue_of(journal.session, rounds.get_round(journal.session, round))
+        found = {item_id: found[item_id] for item_id in queue if item_id in found}
+    return [c for c in found.values() if c.awaits_ruling or (ruled and c.status == RULED)]
+
+
+def disputes(journal: Journal, *, round: str | None = None, ruled: bool = False) -> list[Dispute]:
+    chosen = disputed(journal, round=round, ruled=ruled)
+    items = item_rows(journal.session, [case.item_id for case in chosen])
+    columns = journal.taxonomies.current.columns
+    return [as_dispute(case, items[case.item_id].ref, columns) for case in chosen]
+
+
+def _in_batches(ids: Iterable[int], size: int = 5000) -> Iterator[list[int]]:
+    ids = list(ids)
+    return (ids[start : start + size] for start in range(0, len(ids), size))
+
+
+def item_rows(session: Session, ids: Iterable[int]) -> dict[int, Row]:
+    """The items' short columns, by id."""
+    own = (Item.id, Item.ref, Item.project, Item.number, Item.sha, Item.url, Item.date, Item.title)
+    query = select(*own, Repository.name.label("repo")).outerjoin(Repository)
+    return {
+        row.id: row
+        for batch in _in_batches(ids)
+        for row in session.execute(query.where(Item.id.in_(batch)))
+    }

@@ -1,0 +1,106 @@
+"""The tables of raters, rounds and verdicts. docs/labelling.md describes them."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from bugstudy.store.models import Base
+
+_NAME = Text(collation="NOCASE")
+
+
+class TaxonomyRow(Base):
+    __tablename__ = "taxonomy_versions"
+
+    version: Mapped[int] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime]
+    change: Mapped[str]
+    #: What the previous version's labels become, as {column: {old: new}}.
+    mapping: Mapped[Any] = mapped_column(JSON)
+    yaml: Mapped[str]
+
+
+class RaterRow(Base):
+    __tablename__ = "raters"
+
+    name: Mapped[str] = mapped_column(_NAME, primary_key=True)
+    #: None for a person.
+    model: Mapped[str | None]
+
+
+class RoundRow(Base):
+    __tablename__ = "rounds"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    uid: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str] = mapped_column(_NAME, unique=True)
+    kind: Mapped[str]
+    blind: Mapped[bool]
+    created_at: Mapped[datetime]
+    raters: Mapped[Any] = mapped_column(JSON)
+    #: The seed and the other options that it was drawn with.
+    design: Mapped[Any] = mapped_column(JSON)
+
+
+class StratumRow(Base):
+    """The items that a random round was drawn from, as they were on that day."""
+
+    __tablename__ = "strata"
+
+    round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    item_ids: Mapped[Any] = mapped_column(JSON)
+
+
+class Assignment(Base):
+    __tablename__ = "assignments"
+    __table_args__ = (
+        Index(None, "item_id", "rater"),
+        Index(None, "round_id", "rater", "state", "position"),
+    )
+
+    round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id"), primary_key=True)
+    rater: Mapped[str] = mapped_column(_NAME, ForeignKey("raters.name"), primary_key=True)
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id"), primary_key=True)
+    position: Mapped[int]
+    #: Follows from the annotations; kept here so that a queue needs only an index.
+    state: Mapped[str]
+
+
+class Annotation(Base):
+    """A rater's or a judge's act. Triggers forbid any change but to ``superseded``."""
+
+    __tablename__ = "annotations"
+    __table_args__ = (Index(None, "item_id", "rater"), Index(None, "rater", "superseded"))
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    #: The same in every copy of the study.
+    uid: Mapped[str] = mapped_column(unique=True)
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id"))
+    rater: Mapped[str] = mapped_column(_NAME, ForeignKey("raters.name"))
+    is_ruling: Mapped[bool]
+    action: Mapped[str]
+    superseded: Mapped[bool]
+    taxonomy_version: Mapped[int] = mapped_column(ForeignKey("taxonomy_versions.version"))
+    created_at: Mapped[datetime]
+    suggestion_shown: Mapped[bool]
+    source: Mapped[str]
+    #: The uids that this one takes the place of.
+    replaces: Mapped[Any] = mapped_column(JSON)
+    #: For an undo, the uid that it brings back.
+    restores: Mapped[str | None]
+    #: For a ruling, the uids of the verdicts that stood when it was made.
+    saw: Mapped[Any] = mapped_column(JSON)
+    reason: Mapped[str]
+    verdict: Mapped[Any | None] = mapped_column(JSON(none_as_null=True))
+
+
+class ShownSuggestion(Base):
+    __tablename__ = "shown_suggestions"
+
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id"), primary_key=True)
+    rater: Mapped[str] = mapped_column(_NAME, ForeignKey("raters.name"), primary_key=True)
+    shown_at: Mapped[datetime] = mapped_column(primary_key=True)
+    content: Mapped[Any] = mapped_column(JSON)
