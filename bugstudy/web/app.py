@@ -11,7 +11,7 @@ from bugstudy.errors import BugstudyError, InputError
 from bugstudy.labels.desk import Conflict
 from bugstudy.web import agreement, evidence, guard, labelling, rulings
 from bugstudy.web.render.code import escape
-from bugstudy.web.render.markdown import render_markdown, web_address
+from bugstudy.web.render.markdown import render_markdown, render_title, web_address
 from bugstudy.web.sitting import Json, Sitting, sitting
 
 _PAGES = {"/": "label", "/rulings": "rulings", "/agreement": "agreement"}
@@ -32,6 +32,7 @@ def create_app(here: Sitting) -> Flask:
     app.jinja_env.filters.update(
         markdown=lambda text, repo: Markup(render_markdown(text, repo=repo or "")),
         visible=lambda text: Markup(escape(text or "")),
+        headline=lambda text: Markup(render_title(text)),
         web_address=web_address,
         count_of=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
     )

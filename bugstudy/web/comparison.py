@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bugstudy.labels.alignment import align
+from bugstudy.labels.alignment import BUG_COUNT, IS_BUG, align
 from bugstudy.labels.verdicts import Bug, Verdict
 from bugstudy.taxonomy import Taxonomy
 
 _ABSENT = "—"
+_TITLES = {IS_BUG: "Bug or not", BUG_COUNT: "Number of bugs"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def column_title(taxonomy: Taxonomy, column: str) -> str:
     for dimension in taxonomy.dimensions:
         if dimension.key == column and dimension.title:
             return dimension.title
-    return "Bug or not" if column == "is_bug" else column.replace("_", " ").capitalize()
+    return _TITLES.get(column) or column.replace("_", " ").capitalize()
 
 
 def compare(verdicts: Mapping[str, Verdict], taxonomy: Taxonomy) -> list[Row]:

@@ -8,7 +8,7 @@ from werkzeug.exceptions import Forbidden
 from bugstudy.errors import BugstudyError
 from bugstudy.labels.desk import Standing
 from bugstudy.labels.verdicts import NOT_A_BUG_REASONS
-from bugstudy.web.comparison import compare
+from bugstudy.web.comparison import column_title, compare
 from bugstudy.web.sitting import MOST_LISTED, Json, fields, id_argument, sitting, text_field
 
 routes = Blueprint("labelling", __name__)
@@ -93,12 +93,14 @@ def rounds() -> Json:
 
 @routes.get("/api/taxonomy")
 def taxonomy() -> Json:
-    project, dimensions = text_field("project"), []
-    for dimension in sitting().desk.taxonomy().dimensions:
+    scheme, project, dimensions = sitting().desk.taxonomy(), text_field("project"), []
+    for dimension in scheme.dimensions:
         offered = dimension.for_project(project) if project else dimension.categories
-        if offered:
-            own = {"title": dimension.title or dimension.key, "categories": tuple(offered)}
-            dimensions.append(dimension.model_copy(update=own).model_dump(mode="json"))
+        # A category keeps its place, and so its key, in a project that lacks an earlier one.
+        categories = [{**c.model_dump(), "place": dimension.names.index(c.name)} for c in offered]
+        if categories:
+            title = column_title(scheme, dimension.key)
+            dimensions.append({**dimension.model_dump(), "title": title, "categories": categories})
     reasons = [{"name": name, "definition": text} for name, text in NOT_A_BUG_REASONS.items()]
     return {"dimensions": dimensions, "reasons": reasons}
 
@@ -121,8 +123,12 @@ def save(item_id: int) -> Json:
         based_on=text_field("based_on"),
         token=text_field("token") or None,
     )
-    in_training = here.desk.feedback(here.rater, item_id) is not None
-    return _screen(item_id if in_training else _next_item(item_id), version=standing.version)
+    try:
+        in_training = here.desk.feedback(here.rater, item_id) is not None
+        return _screen(item_id if in_training else _next_item(item_id), version=standing.version)
+    except BugstudyError:
+        # The verdict is saved, and must not look lost. The page asks again for the next item.
+        return {"version": standing.version}
 
 
 @routes.post("/api/items/<id:item_id>/skip")

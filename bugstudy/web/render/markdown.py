@@ -40,6 +40,11 @@ def render_markdown(text: str | None, *, repo: str = "") -> str:
     return _parser().render(text, {"repo": repo, "links": []})
 
 
+def render_title(text: str) -> str:
+    """In a title, GitHub gives only backticks a meaning."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
 def web_address(url: str | None) -> str:
     """The address if it is safe to link to, else nothing."""
     return url if url and _WEB_ADDRESS.match(url) else ""

@@ -29,7 +29,7 @@ function kinds(form) {
     toggle(["Not a bug ", kbd("n")], !isBug, () => form.toggleNotABug()),
     el("span.spacer"),
     isBug && several && button(["Remove ", kbd("⇧a")], () => form.removeBug(), ".quiet"),
-    isBug && button(["Another bug ", kbd("a")], () => form.addBug(), ".quiet"),
+    isBug && button([several ? "Add " : "Another bug ", kbd("a")], () => form.addBug(), ".quiet"),
   ];
 }
 
@@ -62,6 +62,7 @@ function stepView(form, step, position) {
 function extras(form, step, position) {
   const basis = (name, key, title) =>
     toggle([`${name} `, kbd(key)], form.bug.symptom_basis === name, () => form.setBasis(name), title);
+  const isNone = !form.valueOf(step) && position < form.stepAt;
   return [
     position === 0 &&
       form.draft.isBug &&
@@ -70,7 +71,7 @@ function extras(form, step, position) {
       basis("stated", "t", "The report or the discussion says what happened"),
       basis("inferred", "i", "You worked it out from the change or its test"),
     ],
-    step.optional && toggle(["none ", kbd("x")], null, () => form.choose(position, null)),
+    step.optional && toggle(["none ", kbd("x")], isNone, () => form.choose(position, null)),
   ];
 }
 
@@ -89,7 +90,7 @@ function optionView(form, step, position, index) {
       onclick: ({ shiftKey }) => form.choose(position, option.name, shiftKey ? { runnerUp: true } : {}),
       onmousemove: () => form.point(step, option),
     },
-    kbd(OPTION_KEYS[index] ?? "·"),
+    kbd(OPTION_KEYS[option.place ?? index] ?? "·"),
     el("span.name", {}, option.name),
     second && el("span.hint", {}, "2nd"),
     hint && !second && el("span.hint", { title: "Suggested" }, percent(hint)),

@@ -138,8 +138,10 @@ export class Form {
       const option = this.step?.options[index];
       return option ? this.choose(this.stepAt, option.name) : false;
     };
+    const pickPlace = (wanted) =>
+      pick(this.step?.options.findIndex(({ place }, index) => (place ?? index) === wanted));
     return {
-      ...Object.fromEntries([...OPTION_KEYS].map((key, index) => [key, () => pick(index)])),
+      ...Object.fromEntries([...OPTION_KEYS].map((key, place) => [key, () => pickPlace(place)])),
       " ": () => pick(this.cursor),
       x: () => this.step && this.choose(this.stepAt, null),
       ArrowDown: () => this.goTo(this.stepAt + 1),

@@ -33,12 +33,9 @@ export function explain(step, option) {
   const about = ({ categories }) => categories.includes(option.name);
   const content = option
     ? [entry(option), rules(step.rules.filter(about))]
-    : [
-        step.question && el("p.question", {}, step.question),
-        step.options.map((each) => entry(each)),
-        !step.nested && rules(step.rules, step.rules_source),
-      ];
+    : [step.question && el("p.question", {}, step.question), step.options.map((each) => entry(each))];
   fill($("#definitions"), content).scrollTop = 0;
+  fill($("#rules"), rules(step.rules, step.rules_source) ?? el("p.faint", {}, "No tie-break rules here."));
   $("#guide").classList.toggle("pointing", Boolean(option));
 }
 

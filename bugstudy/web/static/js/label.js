@@ -22,11 +22,10 @@ const bench = new Workbench("verdict", {
   onEdit: drawSaveButton,
 });
 
-/** After a training verdict the page waits on the item, so that its feedback can be read. */
-const readingFeedback = () => bench.turn?.feedback && !bench.unsaved;
+const nothingToSave = () => bench.turn?.state === "done" && !bench.unsaved;
 
 function drawSaveButton() {
-  fill($("#save"), readingFeedback() ? "Next " : "Save ", kbd("↵"));
+  fill($("#save"), nothingToSave() ? "Next " : "Save ", kbd("↵"));
 }
 
 async function show({ turn, progress }, { replace = false } = {}) {
@@ -81,14 +80,14 @@ function noteForUndo(step) {
 function save() {
   if (!bench.turn || bench.busy) return;
   const { id, ref } = bench.turn;
-  if (readingFeedback()) return open({ after: id });
+  if (nothingToSave()) return open({ after: id });
   if (!bench.complete()) return;
   bench.save(`items/${id}/verdict`, queue, {
     retry: save,
     discard: () => open({ id }),
     async then(answer) {
       if (thisTab.get("undo")?.at(-1)?.version !== answer.version) noteForUndo({ id, version: answer.version });
-      await show(answer);
+      await show(answer.progress ? answer : await get("turn", { ...queue, after: id }));
       if (!bench.unsaved) say(`Saved ${ref}`);
     },
   });

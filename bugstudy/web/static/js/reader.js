@@ -43,7 +43,9 @@ export function showEvidence(html) {
     slice.style.setProperty("--rows", slice.dataset.rows);
     if (slice.dataset.src) nearby.observe(slice);
   }
-  $(".to-diff", reader)?.addEventListener("click", toChangesAndBack);
+  for (const link of reader.querySelectorAll("[data-jump]")) {
+    link.onclick = () => $(link.dataset.jump, reader).scrollIntoView();
+  }
   reader.scrollTop = 0;
   reader.focus({ preventScroll: true });
 }
@@ -54,11 +56,11 @@ export function showMessage(title, text, ...actions) {
   reader.focus();
 }
 
-function toChangesAndBack() {
-  const changes = $(".changes", reader);
-  if (!changes) return;
+function toNextPart() {
+  const below = reader.getBoundingClientRect().top + 40;
+  const parts = [...reader.querySelectorAll(".changes, .discussion")];
   const before = reader.scrollTop;
-  changes.scrollIntoView();
+  parts.find((part) => part.getBoundingClientRect().top > below)?.scrollIntoView();
   if (reader.scrollTop === before) reader.scrollTop = 0;
 }
 
@@ -71,6 +73,6 @@ function unfoldAll() {
 export const readerKeys = {
   j: () => reader.scrollBy(0, reader.clientHeight / 4),
   k: () => reader.scrollBy(0, -reader.clientHeight / 4),
-  d: toChangesAndBack,
+  d: toNextPart,
   D: unfoldAll,
 };

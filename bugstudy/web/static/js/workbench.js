@@ -70,11 +70,12 @@ export class Workbench {
     const [{ html }, scheme] = await Promise.all([evidence(turn.id), this.scheme(turn)]);
     const kept = lasting.get(this.draftKey(turn.id));
     // Old input is based on the version that it saw, so a newer verdict is noticed on saving.
-    this.turn = { ...turn, version: kept?.version ?? turn.version };
+    this.turn = turn;
+    this.basedOn = kept?.version ?? turn.version;
     this.clear({ panel: true });
     showEvidence(html);
     this.form.open(scheme, kept?.draft ?? draftOf(turn.verdict));
-    this.token = crypto.randomUUID();
+    this.token = kept?.token ?? crypto.randomUUID();
     this.unsaved = Boolean(kept);
     if (kept) say("Your unsaved input is back.");
     document.title = `${turn.ref} · bugstudy`;
@@ -107,10 +108,17 @@ export class Workbench {
   edited() {
     // A retry repeats its token and is stored once. After an edit it is a new verdict.
     this.token = crypto.randomUUID();
-    this.unsaved = true;
-    const { id, version } = this.turn;
-    this.keep(id, { draft: this.form.draft, version, reason: $("#reason")?.value });
+    const stored = [draftOf(this.turn.verdict), this.turn.reason];
+    this.unsaved = JSON.stringify([this.form.draft, $("#reason")?.value]) !== JSON.stringify(stored);
+    this.keepInput();
+    say("");
     this.onEdit();
+  }
+
+  keepInput() {
+    const { form, basedOn: version, token } = this;
+    const input = { draft: form.draft, reason: $("#reason")?.value, version, token };
+    this.keep(this.turn.id, this.unsaved ? input : null);
   }
 
   /** Whether the form is whole. If not, the missing answer is asked for. */
@@ -126,8 +134,8 @@ export class Workbench {
   /** Save the form; `then` gets the answer. `retry` and `discard` are offered on a failure. */
   async save(path, extra, { then, retry, discard }) {
     if (this.busy) return;
-    const { id, version } = this.turn;
-    const content = { ...extra, verdict: verdictOf(this.form.draft), based_on: version, token: this.token };
+    const { form, basedOn, token } = this;
+    const content = { ...extra, verdict: verdictOf(form.draft), based_on: basedOn, token };
     let answer;
     this.setBusy(true);
     say("Saving…");
@@ -138,19 +146,21 @@ export class Workbench {
     } finally {
       this.setBusy(false);
     }
-    this.keep(id, null);
     this.unsaved = false;
-    this.turn.version = answer.version;
+    this.basedOn = answer.version;
+    this.keepInput();
     await this.exclusively("Saved, but the next item did not load.", () => then(answer));
   }
 
   showFailure({ status, message, details }, retry, discard) {
+    // Again, since another tab on this item clears what is kept when it saves.
+    this.keepInput();
     say("Your input is kept.");
     if (details.version == null || status !== 409) {
       return complain("Not saved.", message, button("Try again", retry));
     }
     const saveAnyway = () => {
-      this.turn.version = details.version;
+      this.basedOn = details.version;
       retry();
     };
     const keepTheirs = () => {

@@ -1,0 +1,39 @@
+"""Small studies of made-up items."""
+
+from datetime import datetime
+
+from bugstudy.store import identity, writing
+from bugstudy.store.records import FileRecord, ThreadRecord
+
+REPO = "example/compiler"
+PATCH = (
+    "@@ -10,3 +10,3 @@ def lower(node):\n     x = 1\n-    return widen(x)\n+    return narrow(x)\n"
+)
+TYPO = {"root_cause": "Typo", "symptom": "Crash"}
+RACE = {"root_cause": "Concurrency", "symptom": "Hang"}
+
+
+def ref(number):
+    return f"{REPO}#{number}"
+
+
+def add_item(study, number, *, repo=REPO, project=None, **fields):
+    """A landed pull request with one changed line, unless ``fields`` say otherwise."""
+    defaults = {
+        "kind": "pull_request",
+        "title": f"Fix problem {number}",
+        "state": "closed",
+        "landed": True,
+        "created_at": datetime(2024, 1, 1),
+        "files": [FileRecord(path="src/lower.py", patch=PATCH)],
+    }
+    with study._store.write() as session:
+        repository = identity.ensure_repository(session, repo, project=project)
+        record = ThreadRecord(number=number, **(defaults | fields))
+        item, _ = writing.save_thread(session, repository, record, location="made up")
+        item.candidate = record.kind == "pull_request"
+        return item.id
+
+
+def draw(study, numbers, raters=("rater-a", "rater-b"), **options):
+    study.sample(items=[ref(number) for number in numbers], raters=list(raters), **options)
