@@ -25,8 +25,10 @@ def check(study: bugstudy.Study, wanted: list[str], backports: dict[str, str]) -
     items = study.items(kind="pull_request")
     found = [ref for ref in wanted if ref in items.index and items.loc[ref, "landed"]]
     evidence = {ref: study.show(ref, patches=False) for ref in found}
-    defaults = study.revisions().query("is_default").set_index("repo")["branch"]
-    on_release = sum(item.commits[0].branch != defaults[item.repo] for item in evidence.values())
+    defaults = study.revisions().query("is_default").groupby("repo")["branch"].agg(set)
+    on_release = sum(
+        item.commits[0].branch not in defaults[item.repo] for item in evidence.values()
+    )
     originals = {
         (ref, link.ref)
         for ref, item in evidence.items()

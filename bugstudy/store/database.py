@@ -104,13 +104,16 @@ class Store:
                 f"{self.path} is from a newer release of bugstudy (schema {revision}; this one "
                 f"reads up to {known[-1]}), and was left as it is. Upgrade bugstudy."
             )
+        if os.access(self._absolute, os.W_OK):
+            with self.engine.execution_options(begin=None).connect() as connection:
+                if revision is None:
+                    # The first write, so that the file is recognised wherever a kill leaves it.
+                    marking = f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}"
+                    connection.exec_driver_sql(marking)
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         if revision != known[-1]:
             with self._writer.begin() as connection:
                 migrate(connection)
-        # Only now, so that the header in the file itself always says that this is a study.
-        if os.access(self._absolute, os.W_OK):
-            with self.engine.execution_options(begin=None).connect() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     @contextmanager
     def _clear_errors(self) -> Iterator[None]:

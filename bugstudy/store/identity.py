@@ -104,8 +104,10 @@ def _merge_repositories(session: Session, old: Repository, new: Repository) -> N
     ids = {"old": old.id, "new": new.id}
     for item_id in session.scalars(select(Item.id).where(Item.repository_id == old.id)).all():
         item = session.get_one(Item, item_id)
-        twin = find_item(session, Reference(new.name, item.number, item.sha))
-        if twin and twin.number == item.number:
+        twin = find_item(
+            session, Reference(new.name, item.number, None if item.number else item.sha)
+        )
+        if twin:
             merge_items(session, twin, item)
     move = "UPDATE OR IGNORE {} SET repository_id = :new WHERE repository_id = :old"
     for table in ("items", "commits", "repository_names"):

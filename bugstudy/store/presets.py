@@ -16,7 +16,7 @@ class RepositoryPreset:
     name: str
     project: str
     old_names: tuple[str, ...] = ()
-    imported: tuple[datetime, ...] = ()
+    imported: tuple[tuple[datetime, datetime], ...] = ()
     release_branches: str | None = None
 
 
@@ -39,7 +39,7 @@ def projects() -> tuple[ProjectPreset, ...]:
                     name=repository["name"],
                     project=entry["name"],
                     old_names=tuple(repository.get("old_names", ())),
-                    imported=tuple(repository.get("imported", ())),
+                    imported=tuple(map(tuple, repository.get("imported", ()))),
                     release_branches=repository.get("release_branches"),
                 )
                 for repository in entry["repositories"]

@@ -126,9 +126,10 @@ def _repository_lines(session: Session) -> Iterator[str]:
         yield f"{repository.name} ({repository.project}): {', '.join(counted) or 'no items'}"
         origins = select(Origin.source, func.max(Origin.fetched_at)).join(Item).where(ours)
         latest = dict(session.execute(origins.group_by(Origin.source)).all())
-        revisions = session.scalars(select(Revision).filter_by(repository_id=repository.id)).all()
+        heads = select(Revision).filter_by(repository_id=repository.id)
+        revisions = session.scalars(heads.order_by(func.length(Revision.branch))).all()
         if default := next((revision for revision in revisions if revision.is_default), None):
-            releases = {r.branch.partition("@")[0] for r in revisions if not r.is_default}
+            releases = {r.branch.rpartition("/")[2] for r in revisions if not r.is_default}
             yield (
                 f"  git: {default.branch} at {default.sha[:12]}, "
                 f"release branches: {len(releases)}, "

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,7 @@ _SETTINGS = (
     "core.packedGitLimit=64m",
     "core.deltaBaseCacheLimit=32m",
 )
+_OWN_REMOTES = ("upstream", "origin")
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
@@ -62,9 +63,12 @@ def run_git(
 
 @dataclass(frozen=True)
 class Head:
+    """``name`` is the branch's, with its remote's before it if it differs from a local one."""
+
     branch: str
     sha: str
     is_default: bool
+    name: str
 
 
 class Clone:
@@ -151,32 +155,38 @@ class Clone:
             "refs/heads",
             "refs/remotes",
         )
-        tips: dict[str, list[str]] = {}
+        tips: dict[str, dict[str, str]] = {}  # by branch, then by remote; "" is the clone itself
         remote_defaults = {}
         for line in listing.split("\n")[:-1]:
             sha, ref, points_to = line.split(" ")
+            remote, branch = _remote_and_branch(points_to or ref)
             if points_to:
-                remote_defaults[ref] = _branch_name(points_to)
+                remote_defaults[remote] = branch
             else:
-                tips.setdefault(_branch_name(ref), []).append(sha)
+                tips.setdefault(branch, {})[remote] = sha
         if default is None:
             default = self._default_branch(tips, remote_defaults)
         elif default not in tips:
             raise InputError(f"{self.path} has no branch {default!r}.{did_you_mean(default, tips)}")
+        if any(remote in _OWN_REMOTES for remotes in tips.values() for remote in remotes):
+            # The other remotes are contributors' forks, each with a default branch of its own.
+            own = {r: sha for r, sha in tips[default].items() if r in ("", *_OWN_REMOTES)}
+            tips[default] = own or tips[default]
         releases = [b for b in tips if b != default and re.fullmatch(release_pattern, b)]
-        return [
-            Head(branch, sha, branch == default)
-            for branch in (default, *sorted(releases, key=_version_order))
-            for sha in dict.fromkeys(tips[branch])
-        ]
+        heads = []
+        for branch in (default, *sorted(releases, key=_version_order)):
+            names: dict[str, str] = {}
+            for remote, sha in tips[branch].items():
+                names.setdefault(sha, f"{remote}/{branch}" if names else branch)
+            heads += [Head(branch, sha, branch == default, name) for sha, name in names.items()]
+        return heads
 
-    def _default_branch(self, tips: dict[str, list[str]], remote_defaults: dict[str, str]) -> str:
+    def _default_branch(self, tips: Collection[str], remote_defaults: dict[str, str]) -> str:
         current = self._text_or_nothing("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
         # In a work tree, HEAD is only what is checked out, which may be a topic branch.
         guesses = (
             current if self._bare else None,
-            remote_defaults.get("refs/remotes/upstream/HEAD"),
-            remote_defaults.get("refs/remotes/origin/HEAD"),
+            *map(remote_defaults.get, _OWN_REMOTES),
             current if current in _USUAL_DEFAULTS else None,
             *_USUAL_DEFAULTS,
             current,
@@ -211,8 +221,11 @@ class Clone:
                 del fields[:whole]
 
 
-def _branch_name(ref: str) -> str:
-    return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
+def _remote_and_branch(ref: str) -> tuple[str, str]:
+    if ref.startswith("refs/remotes/"):
+        remote, _, branch = ref.removeprefix("refs/remotes/").partition("/")
+        return remote, branch
+    return "", ref.removeprefix("refs/heads/")
 
 
 def _version_order(branch: str) -> list[str]:

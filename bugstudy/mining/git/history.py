@@ -65,7 +65,7 @@ class History:
         self.db.executemany("INSERT INTO threads VALUES (?, ?, ?)", threads)
 
     def read(
-        self, clone: Clone, heads: list[Head], names: Collection[str], imported: Collection[int]
+        self, clone: Clone, heads: list[Head], names: Collection[str], imported: Collection[range]
     ) -> None:
         """``imported`` holds the commit times of histories that came from other repositories."""
         for sha, parents, time, authored, author, raw in clone.log(
@@ -79,7 +79,7 @@ class History:
                 problem = CUT_OFF
             message = message.replace("\r\n", "\n").strip()
             claim = claims.pull_request(message, names)
-            if _seconds(time) in imported:
+            if any(_seconds(time) in period for period in imported):
                 claim = Claim(foreign=True)
             row = self.db.execute(
                 "INSERT INTO commits (sha, parents, time, authored, author, problem, title_key, "

@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator
-from posixpath import basename
+from posixpath import split
 from typing import Any
 
 from sqlalchemy import select
@@ -185,21 +185,21 @@ class Linker:
 
 
 class _Edit:
-    """A commit's changed lines, by the file's name alone, since its folder may have moved."""
+    """A commit's changed lines, without their place: code may have moved between branches."""
 
     def __init__(self, files: list[FileRecord]) -> None:
-        self.names = {basename(file.path) for file in files}
+        self.places = {part for file in files for part in split(file.path) if part}
         self.is_complete = all(file.patch is not None for file in files)
         self.lines = {
-            hash((basename(file.path), "".join(line.split())))
+            hash("".join(line.split()))
             for file in files
             for line in (file.patch or "").split("\n")
-            if line.startswith(("+", "-")) and line[1:].strip()
+            if line.startswith(("+", "-")) and any(map(str.isalnum, line))
         }
 
     def is_port_of(self, other: "_Edit", is_same_title: bool) -> bool:
         """The same lines, or the same title and some of them: a port may need adapting."""
         if not (self.is_complete and other.is_complete):
-            return is_same_title and bool(self.names & other.names)
+            return is_same_title and bool(self.places & other.places)
         shared = self.lines & other.lines
         return bool(shared) and (is_same_title or self.lines == other.lines)

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bugstudy import __version__
 from bugstudy.errors import BugstudyError, InputError, warn
 from bugstudy.mining import candidates
 from bugstudy.mining.git import sources
-from bugstudy.mining.git.clone import Clone, Head
+from bugstudy.mining.git.clone import Clone
 from bugstudy.mining.git.details import MISSING_TREE, Details
 from bugstudy.mining.git.diffs import BINARY, COUNTS, FILES, MISSING_BLOB, PATCHES, TOO_LARGE
 from bugstudy.mining.git.history import CUT_OFF, NOT_UTF8, History
@@ -143,7 +143,7 @@ class _Run:
         elif name is None:
             name = self._name_after_folder(session)
         if presets.find_repository(name) and (page or "").startswith("https://github.com/"):
-            page = None
+            page = f"https://github.com/{presets.current_name(name)}"
         return identity.ensure_repository(session, name, project=self.options.project, url=page)
 
     def _name_after_folder(self, session: Session) -> str:
@@ -200,7 +200,10 @@ class _Run:
         return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
     def _read_history(self) -> None:
-        imported = {int(t.timestamp()) for t in self.preset.imported} if self.preset else set()
+        imported = [
+            range(int(first.timestamp()), int(last.timestamp()) + 1)
+            for first, last in (self.preset.imported if self.preset else ())
+        ]
         is_whole = not self.clone.shallow_commits
         with closing(History()) as history:
             with self.store.read() as session:
@@ -263,28 +266,15 @@ class _Run:
             )
 
     def _save_revisions(self, session: Session) -> None:
-        heads: dict[str, Head] = {}
-        for head in self.heads:
-            # A local branch and its remote-tracking one may differ, and both were mined.
-            name = head.branch if head.branch not in heads else f"{head.branch}@{head.sha[:7]}"
-            heads[name] = head
-        for old in session.scalars(select(Revision).filter_by(repository_id=self.repository.id)):
-            if heads.get(old.branch) == Head(old.branch.rsplit("@")[0], old.sha, old.is_default):
-                del heads[old.branch]
-            else:
-                session.execute(
-                    delete(Revision).filter_by(repository_id=old.repository_id, branch=old.branch)
-                )
-        session.add_all(
-            Revision(
-                repository_id=self.repository.id,
-                branch=name,
-                sha=head.sha,
-                is_default=head.is_default,
-                mined_at=now(),
+        rows = [{"branch": h.name, "sha": h.sha, "is_default": h.is_default} for h in self.heads]
+        stored = select(Revision.branch, Revision.sha, Revision.is_default)
+        scope = {"repository_id": self.repository.id}
+        if set(map(tuple, session.execute(stored.filter_by(**scope)))) != {
+            tuple(row.values()) for row in rows
+        }:
+            writing.replace_rows(
+                session, Revision, [r | {"mined_at": now()} for r in rows], **scope
             )
-            for name, head in heads.items()
-        )
 
     def _summary(self, before: int | None = None) -> GitSummary:
         counts = select(func.count(), func.count().filter(Item.candidate)).join_from(Commit, Item)

@@ -1,0 +1,108 @@
+"""Paths, URLs and presets. Every URL here is rewritten to a local folder."""
+
+import shutil
+
+import pytest
+
+from bugstudy import BugstudyError, BugstudyWarning
+from bugstudy.files import cache_dir
+from bugstudy.mining.git import sources
+from tests.mining.helpers import NAME, Repo, dump, label, rows, titles
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    def rewrite(prefix, folder):
+        monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
+        monkeypatch.setenv("GIT_CONFIG_KEY_0", f"url.{folder.as_uri()}/.insteadOf")
+        monkeypatch.setenv("GIT_CONFIG_VALUE_0", prefix)
+
+    return rewrite
+
+
+@pytest.mark.parametrize(
+    ("url", "page"),
+    [
+        ("https://user:secret@example.org/a/b.git/", "https://example.org/a/b"),
+        ("git@example.org:a/b.git", "https://example.org/a/b"),
+        ("ssh://git@example.org:22/a/b", "https://example.org/a/b"),
+    ],
+)
+def test_a_remote_names_the_repository(url, page):
+    assert sources.name_and_page(url) == ("a/b", page)
+
+
+def test_a_url_is_cloned_once_then_updated(repo, study, serve, tmp_path):
+    serve("https://user:secret@example.org/example/", tmp_path)
+    url = "https://user:secret@example.org/example/compiler.git"
+    repo.commit("One (#1)")
+    study.mine_git(url)
+    repo.commit("Two (#2)", on="v1")
+    assert [summary.new for summary in study.mine_git(url)] == [1]
+    assert study.show(f"{NAME}#2").url == f"https://example.org/{NAME}/pull/2"
+    (clone,) = cache_dir("clones").iterdir()
+    assert "secret" not in str(dump(study)) + (clone / "config").read_text()
+
+    shutil.rmtree(repo.path)
+    with pytest.warns(BugstudyWarning, match="cached clone is mined as it is"):
+        assert study.mine_git(url)[0].items == 2
+
+
+def test_a_preset_mines_each_repository_that_it_can(study, serve, tmp_path):
+    serve("https://github.com/NervanaSystems/", tmp_path)
+    for name in ("ngraph", "ngraph-tf"):
+        Repo(tmp_path / f"{name}.git").commit("Fix it (#1)")
+    with pytest.raises(BugstudyError, match=r"Could not clone \S+ngraph-onnx"):
+        study.mine_git("NGraph")
+    assert rows(study, "SELECT ref, project FROM items") == [
+        ("NervanaSystems/ngraph#1", "nGraph"),
+        ("NervanaSystems/ngraph-tf#1", "nGraph"),
+    ]
+    assert len(list(cache_dir("clones").iterdir())) == 2
+
+
+def test_a_forks_items_are_upstreams(repo, study):
+    repo.commit("One (#1)")
+    repo.git("config", "remote.origin.url", "git@example.org:someone/compiler.git")
+    repo.git("config", "remote.upstream.url", f"git@example.org:{NAME}.git")
+    study.mine_git(repo.path, project="Compiler")
+    assert study.show(f"{NAME}#1").project == "Compiler"
+
+
+def test_a_clone_without_a_name_can_be_named_later(repo, study):
+    sha = repo.commit("Fix\n\nPull Request resolved: https://github.com/pytorch/glow/pull/7")
+    with pytest.warns(BugstudyWarning, match="mined as local/compiler. Give --repo"):
+        study.mine_git(repo.path)
+    item_id = label(study, f"local/compiler@{sha}")
+    study.mine_git(repo.path, repo="pytorch/glow")
+    study.mine_git(repo.path)
+    assert titles(study) == {7: "Fix"}
+    item = study.show("pytorch/glow#7")
+    assert (item.id, item.project) == (item_id, "Glow")
+    assert item.url == "https://github.com/pytorch/glow/pull/7"
+
+
+@pytest.mark.parametrize(
+    ("args", "complaint"),
+    [
+        (["tvn"], "Did you mean 'TVM'?"),
+        (["some/where"], "https://github.com/some/where"),
+        (["compiler.git/objects"], "not a git repository"),
+        (["compiler.git", "--repo", "compiler"], "OWNER/NAME"),
+        (["compiler.git", "--release-branches", "v("], "no regular expression"),
+        (["compiler.git", "--repo", NAME], "no branch with commits"),
+        (["ngraph", "--repo", NAME], "leave --repo out"),
+        (["--", "--upload-pack=x"], "not a clone's folder"),
+    ],
+)
+def test_bad_input(cli, repo, study, monkeypatch, tmp_path, args, complaint):
+    monkeypatch.chdir(tmp_path)
+    result = cli("mine", "git", *args)
+    assert result.code == 2
+    assert complaint in result.err
+    assert rows(study, "SELECT * FROM repositories") == []
+
+
+def test_a_mistyped_source_makes_no_study(cli, tmp_path):
+    assert cli("mine", "git", tmp_path / "absent", "--db", tmp_path / "new.db").code == 2
+    assert not (tmp_path / "new.db").exists()
