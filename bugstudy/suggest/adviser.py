@@ -243,8 +243,9 @@ def _basis(trained: Trained, kinds: Collection[str], project: str | None) -> lis
         )
     if PATHS not in kinds:
         notes.append(
-            "With no diff, the probabilities come from a model of text alone. It is calibrated on the "
-            "labelled bugs' texts, which mostly describe a fix, so trust it less on a user's report."
+            "With no diff, the probabilities come from a model of text alone. It is calibrated "
+            "on the labelled bugs' texts, which mostly describe a fix, so trust it less on a "
+            "user's report."
         )
     if project and project not in {example.project for example in trained.examples}:
         notes.append(f"No labelled bug is from {project}, so expect lower accuracy than shown.")

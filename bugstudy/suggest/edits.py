@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from bugstudy.suggest.diffs import Edit
 
 _TOKEN = re.compile(
-    r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d[\w.]*|\w+|[<>=!+*/-]=|&&|\|\||->|<<|\S"""
+    r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d[\w.]*|\w+|[<>=!+*/-]=|&&|\|\||->|<<|\S"""
 )
 _COMMENT = re.compile(
     r"^\s*(//|/\*|\*\s|\*/|\*$|#(?!\s*(if|el|endif|include|define|pragma))).*|\s// .*"
@@ -36,7 +36,7 @@ _CONSTRUCTS = {
     "a version test": r"(?i:version)|hasattr",
     "a null test": r"is (not )?None|[=!]= nullptr|\.defined\(\)|\.empty\(\)",
     "a function": r"^\s*def |^\s{0,2}[\w:<>*&]+ [\w:*&]+\(.*[{,]$",
-    "an assignment": r"^[^(]*[\w\]] = ",
+    "an assignment": r"^[^(\n]*[\w\]] = ",
     "a call statement": r"^\s*[\w.:>-]+\(.*\);?$",
 }
 _CONSTRUCT_RULES = {name: re.compile(rule, re.MULTILINE) for name, rule in _CONSTRUCTS.items()}
@@ -117,7 +117,9 @@ def edit_kinds(edits: Sequence[Edit]) -> dict[str, float]:
         if old != new:
             real += 1
             local.update(
-                _replacement(old, new) if old and new else ["inserts" if new else "deletes"]
+                _replacement(old, new)
+                if old and new
+                else ["only adds lines" if new else "only deletes lines"]
             )
     kinds.update({kind: math.sqrt(count / real) for kind, count in local.items()})
 

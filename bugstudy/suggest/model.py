@@ -183,7 +183,9 @@ class Model:
     def evidence(self, key: str, bug: csr_array, category: str, most: int = 4) -> list[str]:
         """The features without which the category's probability would fall the furthest."""
         code = self.heads[key].categories.index(category)
-        tried = np.argsort(-bug.data, kind="stable")[:_MOST_EVIDENCE_TRIED]
+        # What most bugs have tells nothing, though taking it away would upset the model.
+        telling = np.flatnonzero(self.space.shares[bug.indices] < 0.5)
+        tried = telling[np.argsort(-bug.data[telling], kind="stable")[:_MOST_EVIDENCE_TRIED]]
         copies = bug[np.zeros(len(tried) + 1, dtype=int)]
         copies.data[copies.indptr[1:-1] + tried] = 0
         probabilities = self.predict(key, copies)[:, code].clip(1e-9, 1 - 1e-9)
