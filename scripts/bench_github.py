@@ -122,12 +122,7 @@ def count_requests(folder: Path, perceval: str | None) -> None:
         done = subprocess.run([*command, *options], capture_output=True, text=True)
         if len(done.stdout.splitlines()) != 1000:
             sys.exit(f"Perceval did not fetch all 1,000:\n{done.stderr[-2000:]}")
-        theirs = len(github.log)
-        inline = sum("/pulls/" in r.path and r.path.endswith("/comments") for r in github.log)
-        print(
-            f"  Perceval: {theirs:,}, or {theirs - inline:,} without inline comments: "
-            f"{(theirs - inline) / ours:.0f}x ours"
-        )
+        print(f"  Perceval: {len(github.log):,}, or {len(github.log) / ours:.0f}x ours")
 
 
 def scale(folder: Path, largest: int) -> None:

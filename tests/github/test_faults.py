@@ -140,7 +140,7 @@ def test_batches_grow_again(github, token, mine):
     mine("acme/kit")
     sizes = [len(request.numbers) for request in github.log if request.numbers]
     assert sizes[:3] == [50, 25, 12]
-    assert 50 in sizes[3:]
+    assert max(sizes[3:]) > 40
 
 
 def test_a_reply_that_never_comes_shrinks_the_batch(github, token, mine, sql, monkeypatch):

@@ -93,7 +93,7 @@ def test_what_counts_as_landed(github, either_api, mine, sql):
         Item.merged(2, base="v0.6"),
         Item.merged(3, base="master"),
         closed(4, "import-bot", trailer(4)),
-        closed(5, "rater-a", trailer(5)),
+        closed(5, "rater-a", trailer(5).replace("Pull", "Summary: Pull")),
         closed(6, "importer[bot]", "Fix it"),
     ]
     others = [

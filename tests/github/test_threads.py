@@ -8,6 +8,8 @@ from tests.conftest import shared_path
 from tests.github.conftest import links
 from tests.github.fake import Item
 
+VERDICT = {"root_cause": "Others", "symptom": "Crash", "stage": None}
+
 
 def thread(name):
     """The title, and the rest of the page as a body."""
@@ -26,13 +28,17 @@ def fetch(request, mine):
     return run
 
 
-def test_a_crash_report_is_no_candidate_but_can_be_read_and_found(github, fetch, study, cli):
+def test_a_crash_report_is_no_candidate_but_can_be_read_found_and_labelled(
+    github, fetch, study, cli
+):
     text = thread("tvm-issue-11704")
     fetch(github.repo("apache/tvm", [Item(11704, pull=False, **text)]))
     item = study.show("https://github.com/apache/tvm/issues/11704")
     assert (item.kind, item.candidate, item.body) == ("issue", False, text["body"])
     found = cli("items", "--search", "schedule_dense_pack", "--format", "csv", "--db", study.path)
     assert "11704" in found.out
+    study.annotate(item.ref, "rater-a", VERDICT)
+    assert study.annotations()["item"].tolist() == [item.ref]
 
 
 def test_a_fix_closed_unmerged_is_no_candidate_but_its_successor_is(github, fetch, study):

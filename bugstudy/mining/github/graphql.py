@@ -39,7 +39,9 @@ class _BatchSize:
         self._patience *= 2 if self._on_trial else 1
         self.value, self._successes, self._on_trial = max(tried // 2, 1), 0, False
 
-    def succeeded(self) -> None:
+    def succeeded(self, tried: int) -> None:
+        if tried < self.value:  # which says nothing about this size
+            return
         if self._on_trial:
             self._patience = max(self._patience // 2, 2)
         self._successes += 1
@@ -122,7 +124,7 @@ class GraphQL:
             if again:
                 self._size.failed(len(batch))
             else:
-                self._size.succeeded()
+                self._size.succeeded(len(batch))
             queue = again + queue
 
     def _alone(self, kind: str, part: Part) -> Json | None:
@@ -132,7 +134,7 @@ class GraphQL:
             except TooHeavy:
                 continue
             if not failed:
-                self._size.succeeded()
+                self._size.succeeded(1)
                 return data.get("p0")
         return None
 

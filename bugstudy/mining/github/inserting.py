@@ -43,7 +43,7 @@ def insert_threads(
     session.add_all(items)
     session.flush()
     origin = {"location": location, "fetched_at": models.now(), "tool_version": __version__}
-    tables = defaultdict(list)
+    tables: dict[Any, list[dict[str, Any]]] = defaultdict(list)
     for item, record in zip(items, records, strict=True):
         for model, row in (*_rows(record), (models.Origin, {"source": GITHUB, **origin})):
             tables[model].append({"item_id": item.id, **row})

@@ -7,7 +7,7 @@ from bugstudy.store import references
 from bugstudy.store.records import LinkRecord, ThreadRecord
 
 _BOT = re.compile(r".*(\[bot\]|[-_]bot)|codecov(-io|-commenter)?|coveralls|claassistant", re.I)
-_TRAILER = re.compile(r"^Pull Request resolved: *(\S+)", re.I | re.M)
+_TRAILER = re.compile(r"^(?:Summary: *)?Pull Request resolved: *(\S+)", re.I | re.M)
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|`[^`\n]*`", re.S)
 _REFERENCE = re.compile(
     r"(?<![\w&/.-])(?P<closes>(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+)?"
