@@ -94,7 +94,10 @@ def _note_repeats(table: pd.DataFrame) -> None:
     identifier = next((name for name in _IDENTIFIERS if name in table), None)
     if identifier is None or labels.has_lists(table[identifier]):
         return
-    suspects = table[identifier].duplicated(keep=False).to_numpy()
+    # Numbers are the quickest to compare, and repeated rows share theirs.
+    suspects = (
+        table["number" if "number" in table else identifier].duplicated(keep=False).to_numpy()
+    )
     if not suspects.any():
         return
     plain = [name for name, column in table.items() if not labels.has_lists(column)]

@@ -27,7 +27,7 @@ def iso_dates(texts: np.ndarray) -> np.ndarray:
     found = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
     dates = found.tz_localize(None).as_unit("us").to_numpy().copy()
     # pandas also takes a bare year or month, to which it would add a day of its own.
-    dates[np.fromiter(map(len, texts), int, len(texts)) < 10] = _MISSING
+    dates[np.fromiter(map(len, texts.tolist()), int, len(texts)) < 10] = _MISSING
     return dates
 
 
@@ -37,7 +37,10 @@ def all_iso(texts: np.ndarray) -> bool:
 
 def parse_dates(column: pd.Series, order: str | None) -> tuple[np.ndarray, list[str]]:
     """The times, NaT where a cell is unreadable or ambiguous, and sentences on both."""
-    codes, texts = pd.factorize(column.to_numpy())
+    cells = column.to_numpy()
+    if all_iso(cells[:100]) and not cells[np.isnat(dates := iso_dates(cells))].any():
+        return dates, []
+    codes, texts = pd.factorize(cells)
     dates, name, notes = iso_dates(texts), column.name, []
     rest = np.flatnonzero(np.isnat(dates) & (texts != ""))
     evident = {} if order else _evident_orders(texts[rest])

@@ -25,7 +25,8 @@ def decode(content: bytes, encoding: str | None, origin: str) -> tuple[str, list
     if encoding:
         return _decode_as(content, encoding, origin), []
     head = content[:4096]
-    if len(head) - len(head.translate(None, _CONTROL_BYTES)) > max(4, len(head) / 20):
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    if b"\0" in head and controls > max(4, len(head) / 20):
         raise InputError(f"{origin} is not text. Save it as CSV, TSV, xlsx, JSON or JSON Lines.")
     try:
         return content.decode(), []
@@ -70,9 +71,9 @@ def _guess(content: bytes) -> tuple[str, str]:
     if len(re.findall("[\x80-\ud7ff\ue000-\U0010ffff]", lenient)) > len(stray.findall(lenient)):
         mended = stray.sub(lambda byte: _WINDOWS[ord(byte[0]) - 0xDC00], lenient)
         return mended, "UTF-8 with stray cp1252 bytes"
-    # Western text has its accents one at a time; other scripts come in runs.
+    # Western text has its accents one or two at a time; other scripts come in runs.
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", content)]
-    if sum(length for length in runs if length > 1) > runs.count(1):
+    if sum(n for n in runs if n > 2) > sum(n for n in runs if n <= 2):
         for encoding in _OTHER_SCRIPTS:
             try:
                 text = content.decode(encoding)

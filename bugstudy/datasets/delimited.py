@@ -10,12 +10,14 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bugstudy import escaping
 from bugstudy.datasets.columns import design_name
-from bugstudy.datasets.grid import MAX_CELLS, MAX_FILE_BYTES, Grid, check_cell_count, pad
+from bugstudy.datasets.grid import MAX_CELLS, MAX_FILE_BYTES, Grid, check_cell_count, objects, pad
 from bugstudy.errors import InputError
 
+_FEW_LINES = 1000
 _DELIMITERS = ",\t;|"
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _GUARDED = re.compile(r"'[=+\-@\t\n]")
@@ -35,14 +37,69 @@ def read_delimited(text: str, delimiter: str | None, origin: str) -> Grid:
         delimiter, text = delimiter or stated[1], text[stated.end() :]
     with _long_cells():
         delimiter = delimiter or _sniff(text)
-        try:
-            cells, widths = _cells(_reader(text, delimiter, strict=True), origin)
-        except csv.Error:
-            _refuse_runaway_quotes(text, delimiter, origin)
-            cells, widths = _cells(_reader(text, delimiter, strict=False), origin)
+        grid = _read_regular(text, delimiter) or _read_any(text, delimiter, origin)
     if "'" in text and _GUARDED.search(text):
-        cells = [escaping.unguard_cell(cell) if cell[:1] == "'" else cell for cell in cells]
-    return Grid(pad(map(str.strip, cells), widths, origin), widths=np.array(widths))
+        for column in grid.cells.T:
+            for row in [row for row, cell in enumerate(column.tolist()) if cell[:1] == "'"]:
+                column[row] = escaping.unguard_cell(column[row]).strip()
+    return grid
+
+
+def _read_regular(text: str, delimiter: str) -> Grid | None:
+    """The quick way, for a file whose rows are equally wide and whose quotes are in order.
+
+    pandas pads short rows and forgives stray quotes in silence, so both are ruled out here.
+    """
+    lines = text.count("\n") + (not text.endswith("\n"))
+    width = text.count(delimiter, 0, text.find("\n")) + 1
+    if lines < _FEW_LINES or lines * width > MAX_CELLS or not delimiter.isascii():
+        return None
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=delimiter,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except ValueError:
+        return None
+    height, width = frame.shape
+    cells = np.empty((height, width), dtype=object, order="F")
+    columns = [column.to_numpy().tolist() for _, column in frame.items()]
+    if not all(columns[-1]):
+        within = sum("".join(texts).count(delimiter) for texts in columns) if '"' in text else 0
+        if text.count(delimiter) - within != height * (width - 1):
+            return None
+    if height != lines and not _quotes_close(text, delimiter):
+        return None
+    for at, texts in enumerate(columns):
+        is_labels = len(set(texts[:_FEW_LINES])) < _FEW_LINES / 2
+        is_clean = is_labels and all(text == text.strip() for text in set(texts))
+        cells[:, at] = frame[at].to_numpy() if is_clean else objects(map(str.strip, texts), height)
+    return Grid(cells, widths=np.full(height, width))
+
+
+def _quotes_close(text: str, delimiter: str) -> bool:
+    """Whether every quotation mark opens a cell, closes one, or is doubled within one."""
+    outside = text.split('"')[::2]
+    ends = ("", delimiter, "\n")
+    return all(part[:1] in ends for part in outside[1:]) and all(
+        part[-1:] in ends for part in outside[:-1]
+    )
+
+
+def _read_any(text: str, delimiter: str, origin: str) -> Grid:
+    try:
+        cells, widths = _cells(_reader(text, delimiter, strict=True), origin)
+    except csv.Error:
+        _refuse_runaway_quotes(text, delimiter, origin)
+        cells, widths = _cells(_reader(text, delimiter, strict=False), origin)
+    return Grid(
+        np.asfortranarray(pad(map(str.strip, cells), widths, origin)), widths=np.array(widths)
+    )
 
 
 @contextmanager
@@ -74,7 +131,7 @@ def _sniff(text: str) -> str:
     """The delimiter that gives the most even rows, and the header with the most known names."""
 
     def merit(delimiter: str) -> float:
-        rows = list(islice(filter(any, _reader(text[:200_000], delimiter, strict=False)), 200))
+        rows = list(islice(filter(any, _reader(text[:100_000], delimiter, strict=False)), 200))
         widths = Counter(map(len, rows))
         split = [width for width in widths if width > 1]
         if not split:

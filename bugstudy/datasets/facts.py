@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ def _fits(name: str, texts: np.ndarray, table: pd.DataFrame) -> bool:
     """Whether a column holds what its name promises. Issue ID may well hold HDFS-123."""
     match name:
         case "number":
-            sample = texts[texts != ""][:300]
+            sample = np.array(list(islice(filter(None, texts), 300)), dtype=object)
             return not sample.size or (references.parse_numbers(sample) != "").mean() >= 0.5
         case "sha":
             return _share(texts, _COMMIT) >= 0.5
@@ -80,7 +81,7 @@ def read_facts(table: pd.DataFrame, date_order: str | None) -> pd.DataFrame:
     if "date" in table:
         dates, notes = parse_dates(table["date"], date_order)
         table.attrs["notes"] += notes
-        if (np.isnat(dates) & (table["date"].to_numpy() != "")).any():
+        if any(table["date"].to_numpy()[np.isnat(dates)]):
             _keep_as_written(table, "date")
         table["date"] = dates
     if "files" in table:
@@ -111,7 +112,7 @@ def _keep_as_written(table: pd.DataFrame, name: str) -> None:
 
 def _read_references(table: pd.DataFrame) -> None:
     is_complete = "repo" in table and ("number" in table or "sha" in table)
-    repos = numbers = shas = np.full(len(table), "", dtype=object)
+    repos = numbers = shas = np.empty(0, dtype=object)
     if "url" in table and not is_complete:
         repos, numbers, shas = references.parse_links(table["url"].to_numpy())
     if "repo" not in table and repos.any():
@@ -120,7 +121,7 @@ def _read_references(table: pd.DataFrame) -> None:
         table["number"] = references.integers(_read_numbers(table, numbers))
     elif numbers.any():
         table["number"] = references.integers(numbers)
-    if "sha" not in table and shas.any():
+    if "sha" not in table and any(shas.tolist()):
         _put(table, "sha", shas)
 
 
@@ -129,6 +130,9 @@ def _read_numbers(table: pd.DataFrame, linked: np.ndarray) -> np.ndarray:
     written, notes = table["number"].to_numpy(), table.attrs["notes"]
     header = table.attrs["headers"].get("number", "number")
     is_plain = references.are_plain_numbers(written)
+    if is_plain and (not linked.size or np.array_equal(written, linked)):
+        return written
+    linked = linked if linked.size else np.full(len(table), "", dtype=object)
     stated = written if is_plain else references.parse_numbers(written)
     both = (stated != "") & (linked != "")
     differ = both & (stated != linked)
@@ -198,5 +202,5 @@ def infer(column: pd.Series) -> pd.Series | None:
 
 def as_strings(column: pd.Series) -> pd.Series:
     cells = column.to_numpy(copy=True)
-    cells[cells == ""] = np.nan
+    cells[~cells.astype(bool)] = np.nan
     return pd.Series(cells, column.index, dtype="str", name=column.name)

@@ -87,7 +87,7 @@ class _Top:
         is_partial = (own & ~upper).any() or len(set(names)) < len(names)
         if is_partial:
             return bool(misfits or (upper & ~own).any() or self.known_names(at))
-        return len(misfits) > 0 and len(below[0]) >= 5 and own.sum() > 1
+        return len(misfits) > 0 and len(below[0]) >= 5 and bool(own[1:].any())
 
 
 def _shape(text: str) -> str:

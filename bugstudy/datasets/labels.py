@@ -27,11 +27,21 @@ def has_lists(column: pd.Series) -> bool:
     return column.dtype == object and len(column) > 0 and isinstance(column.iloc[0], list)
 
 
+def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    if column.dtype != object:
+        codes, labels = pd.factorize(column)
+        return codes, list(labels)
+    # A dictionary reuses the hashes that Python keeps with its strings; pandas works them out anew.
+    cells = column.to_numpy().tolist()
+    code_of = {text: code for code, text in enumerate(dict.fromkeys(cells))}
+    return np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)), list(code_of)
+
+
 def label_counts(column: pd.Series) -> Counter[str]:
     """How often each label occurs, in the order of first use."""
     if has_lists(column):
         return Counter(chain.from_iterable(column))
-    codes, labels = pd.factorize(column)
+    codes, labels = _factorize(column)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels)).tolist()
     return Counter({str(label): n for label, n in zip(labels, counts, strict=True) if label != ""})
 
@@ -52,7 +62,7 @@ def respell(column: pd.Series, spellings: dict[str, str], order: list[str]) -> p
     if has_lists(column):
         cells = (list(dict.fromkeys(spellings[label] for label in cell)) for cell in column)
         return pd.Series(objects(cells, len(column)), column.index, name=column.name)
-    codes, labels = pd.factorize(column)
+    codes, labels = _factorize(column)
     place = {label: at for at, label in enumerate(order)}
     recoded = np.array([*(place.get(spellings.get(label, ""), -1) for label in labels), -1])
     values = pd.Categorical.from_codes(recoded[codes], pd.Index(order, dtype="str"))
@@ -61,6 +71,10 @@ def respell(column: pd.Series, spellings: dict[str, str], order: list[str]) -> p
 
 def categorise(column: pd.Series) -> tuple[pd.Series, list[str]]:
     """One category for all spellings of a label, commonest first, and what was merged."""
+    if not has_lists(column):  # Hash the texts just once.
+        codes, texts = _factorize(column)
+        values = pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object))
+        column = pd.Series(values, column.index, name=column.name)
     counts = label_counts(column)
     spellings = commonest_spellings(counts)
     totals: Counter[str] = Counter()
@@ -202,6 +216,8 @@ def split_hint(column: pd.Series) -> list[str]:
 def fill_down_hint(column: pd.Series) -> list[str]:
     """A sentence if a column seems to name each group on its first row only."""
     if has_lists(column) or len(column) < 3 or pd.isna(column.iloc[0]) or column.iloc[0] == "":
+        return []
+    if len(column) > 2000 and not fill_down_hint(column.iloc[:2000]):
         return []
     cells = column.to_numpy(dtype=object, na_value="")
     filled = cells != ""

@@ -14,7 +14,7 @@ from bugstudy.errors import InputError
 
 def tidy(grid: Grid, origin: str, header: int | str | None, last_row: int | None) -> pd.DataFrame:
     """Text cells under unique names, indexed by the sheet's own row numbers."""
-    layout = _Layout(grid, origin, grid.cells[:last_row] != "")
+    layout = _Layout(grid, origin, grid.cells[:last_row].astype(bool))
     layout.take_header(header)
     layout.drop_side_tables()
     layout.drop_repeated_headers()
@@ -124,7 +124,8 @@ class _Layout:
                 f"If they are bugs, give --last-row {self.rows[-1] + 1}."
             )
         kept = np.flatnonzero(~totals[:end])
-        sparse = kept[filled[:, list(pattern.kinds)].sum(axis=1)[kept] < len(pattern.kinds) / 2]
+        usual_cells = sum((filled[:, at] for at in pattern.kinds), np.zeros(len(body), int))
+        sparse = kept[usual_cells[kept] < len(pattern.kinds) / 2]
         odd = [at for at in sparse[:1000] if not pattern.is_bug(body[at])]
         self.odd_rows = (self.rows[odd] + 1).tolist()
         self.rows = self.rows[kept]

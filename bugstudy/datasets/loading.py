@@ -132,6 +132,8 @@ def _load(
 
 def _ready_table(source: Source, data: str | PathLike[str] | None) -> pd.DataFrame | None:
     """The table of any source but a spreadsheet file."""
+    from bugstudy.labels import archive
+
     if isinstance(source, pd.DataFrame):
         return source
     if isinstance(source, str) and source.casefold() in DATASETS:
@@ -143,10 +145,13 @@ def _ready_table(source: Source, data: str | PathLike[str] | None) -> pd.DataFra
             f"{source} has only a study's printed totals, not its bugs. "
             f"Use it as one side of a comparison: bugstudy compare fse21 {source}"
         )
+    if found := archive.locate(source):
+        return archive.read_bugs(found)
     path = Path(source)
     if not path.exists():
+        hint = did_you_mean(str(source), [*DATASETS, *COUNTS])
         raise InputError(
-            f"There is no file or dataset {str(source)!r}.{did_you_mean(str(source), [*DATASETS, *COUNTS])} "
+            f"There is no file or dataset {str(source)!r}.{hint} "
             f"Give a spreadsheet, a study file or one of: {', '.join(DATASETS)}."
         )
     if not _is_study(path):
@@ -159,14 +164,17 @@ def _ready_table(source: Source, data: str | PathLike[str] | None) -> pd.DataFra
 
 
 def short_name(path: Path) -> str:
-    """A file's stem, or its folder too where the stem is one that any study might use."""
+    """A file's stem, with its folder if any study might use that stem."""
     folder = path.absolute().parent.name
     is_usual = path.stem.casefold() in ("bugs", "data", "dataset", "issues", "labels", "results")
     return f"{folder}/{path.stem}" if is_usual and folder and path.parent != Path() else path.stem
 
 
 def is_spreadsheet(source: str) -> bool:
-    return not (source.casefold() in DATASETS or is_counts(source) or _is_study(Path(source)))
+    from bugstudy.labels import archive
+
+    is_named = source.casefold() in DATASETS or is_counts(source)
+    return not (is_named or archive.locate(source) or _is_study(Path(source)))
 
 
 def _is_study(path: Path) -> bool:

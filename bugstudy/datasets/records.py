@@ -58,7 +58,7 @@ def read_records(text: str, origin: str, *, lines: bool) -> dict[str, pd.DataFra
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
     """Each top-level value, with the line on which it starts."""
-    line, counted, end = 1, 0, 0
+    line, counted, end, number = 1, 0, 0, 0
     while True:
         while end < len(text) and text[end].isspace():
             end += 1
@@ -67,8 +67,8 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         line, counted = line + text.count("\n", counted, end), end
         value, end = _DECODER.raw_decode(text, end)
         # Values may share a line, and each still needs a number of its own.
-        yield line, value
-        line += text[end : end + 1] == "{"
+        number = max(line, number + 1)
+        yield number, value
 
 
 def _collections(value: Any, name: str, origin: str) -> Iterator[tuple[str, pd.DataFrame | Grid]]:

@@ -1,34 +1,39 @@
 """What a row's links and ids say about its repository, pull request and commit."""
 
 import re
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from bugstudy.datasets.grid import objects
 
+# A GitHub link to a pull request, an issue or a commit, or owner/name#1, or owner/name@sha.
 _LINK = re.compile(
-    r"(?:https?://)?(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/"
-    r"(?:(?:pull|pulls|issues)/([0-9]{1,15})\b|commits?/([0-9a-fA-F]{7,40})\b)"
+    r"(?:(?:https?://)?(?:www\.)?github\.com/)?([\w.-]+/[\w.-]+)"
+    r"(?:(?:/pulls?/|/issues/|#)([0-9]{1,15})|(?:/commits?/|@)([0-9a-fA-F]{7,40}))\b",
+    re.ASCII,
 )
-_ITEM = re.compile(r"([\w.-]+/[\w.-]+)(?:#([0-9]{1,15})|@([0-9a-fA-F]{7,40}))\b")
+_LINK_IN_CELL = re.compile(rf"(?:{_LINK.pattern})?[^\0]*\0", re.ASCII)
 # 49173, #49173, PR 49173, 49173.0; for a second bug 49173 2, 49173-2, 49173,5, 49173 (2), 49173b.
 _NUMBER = re.compile(
     r"(?:PR|issue)? ?#? ?([0-9]{1,15})(?:\.0|[ _,.#-]+[0-9]{1,2}| ?\([0-9]{1,2}\)|[ _-]?[a-z])?",
     re.IGNORECASE,
 )
-_NOTHING = ("", "", "")
 
 
 def parse_links(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The repository, number and commit that each GitHub link names, or blanks."""
-    found = [m.groups("") if (m := _LINK.match(t) or _ITEM.match(t)) else _NOTHING for t in texts]
-    repos, numbers, shas = (objects([row[at] for row in found], len(found)) for at in range(3))
-    return repos, numbers, shas
+    # One search of all the cells is several times quicker than one for each.
+    found = _LINK_IN_CELL.findall("\0".join([*texts.tolist(), ""]))
+    if len(found) != len(texts):  # A cell holds the separator.
+        found = _LINK_IN_CELL.findall("".join(text.replace("\0", "") + "\0" for text in texts))
+    parts = objects(chain.from_iterable(found), 3 * len(found)).reshape(-1, 3)
+    return parts[:, 0], parts[:, 1], parts[:, 2]
 
 
 def integers(texts: np.ndarray) -> pd.arrays.IntegerArray:
-    blank = texts == ""
+    blank = ~texts.astype(bool)
     values = np.where(blank, "0", texts) if blank.any() else texts
     return pd.arrays.IntegerArray(values.astype(np.int64), blank)
 
@@ -36,7 +41,7 @@ def integers(texts: np.ndarray) -> pd.arrays.IntegerArray:
 def are_plain_numbers(texts: np.ndarray) -> bool:
     digits = "".join(texts.tolist())
     is_plain = digits.isascii() and (digits.isdigit() or not digits)
-    return is_plain and max(map(len, texts), default=0) <= 15
+    return is_plain and max(map(len, texts.tolist()), default=0) <= 15
 
 
 def parse_numbers(texts: np.ndarray) -> np.ndarray:
@@ -47,7 +52,7 @@ def parse_numbers(texts: np.ndarray) -> np.ndarray:
             return ""  # A thousands separator, or two ids.
         if match := _NUMBER.fullmatch(text):
             return match[1]
-        link = _LINK.match(text) or _ITEM.match(text)
+        link = _LINK.match(text)
         return (link[2] or "") if link else ""
 
     return objects(

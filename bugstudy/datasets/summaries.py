@@ -168,14 +168,18 @@ def _is_amount(text: str) -> bool:
 
 def total_rows(body: np.ndarray, filled: np.ndarray, pattern: Pattern) -> np.ndarray:
     """Which rows are totals or subtotals."""
-    # A total leaves a cell blank, or puts a number where bugs have words, or ends the table.
-    suspects = ~filled[:, list(pattern.kinds)].all(axis=1)
-    suspects[-1] = True
-    for column in body.T[:2]:
-        words = "\0".join(column.tolist()).lower()
+    # The word is in a row's first or second filled cell.
+    rows, later = np.arange(len(body)), filled.copy()
+    suspects = np.zeros(len(body), dtype=bool)
+    for _ in range(2):
+        places = later.argmax(axis=1)
+        later[rows, places] = False
+        texts = (body[:, places[0]] if (places == places[0]).all() else body[rows, places]).tolist()
+        is_labels = len(set(texts[:1000])) < 500
+        words = "\0".join(set(texts) if is_labels else texts).lower()
         if any(clue in words for clue in _TOTAL_CLUES):
-            named = {text for text in set(column) if len(text) < 60 and _TOTAL.fullmatch(text)}
-            suspects |= np.fromiter(map(named.__contains__, column), bool, len(column))
+            named = {text for text in set(texts) if len(text) < 60 and _TOTAL.fullmatch(text)}
+            suspects |= np.fromiter(map(named.__contains__, texts), bool, len(texts))
     totals = np.zeros(len(body), dtype=bool)
     for at in np.flatnonzero(suspects):
         totals[at] = pattern.is_total(body[at], is_last=at == len(body) - 1)
