@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold
 from bugstudy.suggest.features import VIEWS, Features
 
 #: The views that each logistic regression reads, and their scales.
-REGRESSIONS = {
+REGRESSIONS: dict[str, dict[str, float]] = {
     "titles_paths": {"title": 1, "paths": 1},
     "messages_diffs": {
         "title": 1,

@@ -166,7 +166,7 @@ class Evaluation:
         for dimension in self.summary["dimension"].unique():
             square = self.confusion_matrix(dimension, model=shown).round().astype(int)
             numbers = [str(number) for number in range(1, len(square) + 1)]
-            labels = [f"{n:>2}. {name}" for n, name in zip(numbers, square.index, strict=True)]
+            labels = [f"{n}. {name}" for n, name in zip(numbers, square.index, strict=True)]
             square = square.set_axis(numbers, axis=1).set_axis(pd.Index(labels, name="label"))
             yield f"Confusion of {shown} in {dimension} (guesses across)", square.reset_index()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 
 from bugstudy.labels.desk import Desk
 from bugstudy.labels.journal import HUMAN
@@ -40,7 +40,7 @@ def batches(values: Iterable[Any]) -> Iterator[list[Any]]:
     return (values[start : start + _BATCH] for start in range(0, len(values), _BATCH))
 
 
-def _items() -> Select[Any]:
+def _items() -> Any:
     origins = select(Origin.item_id).where(Origin.item_id == Item.id)
     changed = origins.with_only_columns(func.max(Origin.fetched_at)).scalar_subquery()
     sources = origins.with_only_columns(func.count()).scalar_subquery()
@@ -75,8 +75,9 @@ class StudyReader:
     def find(self, ref: str) -> StoredItem | None:
         """The item, under any name that it has had."""
         with self._store.read() as session:
-            item = identity.find_item(session, ref)
-            return item and StoredItem(*session.execute(_items().where(Item.id == item.id)).one())
+            if (item := identity.find_item(session, ref)) is None:
+                return None
+            return StoredItem(*session.execute(_items().where(Item.id == item.id)).one())
 
     def _where(self, column: Any, values: Iterable[object]) -> list[StoredItem]:
         with self._store.read() as session:
