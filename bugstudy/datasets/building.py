@@ -10,6 +10,7 @@ from bugstudy.datasets.columns import FACTS, LABELS, find_column
 from bugstudy.datasets.grid import name_rows
 from bugstudy.datasets.selection import Condition, Where, conditions, select
 from bugstudy.datasets.sheet import Names, Pairs, pairs, prepare
+from bugstudy.errors import InputError
 from bugstudy.taxonomy import Taxonomy, load_taxonomy
 
 _IDENTIFIERS = ("bug_id", "url", "number", "sha")
@@ -32,10 +33,10 @@ def build(
     keys = [key for key in taxonomy.columns if key in table] if taxonomy else []
     table = facts.name_columns(table, {*settled, *keys})
     were_split = _split(table, split)
+    table = facts.read_facts(table, date_order)
     for name in table.columns:
         if name not in FACTS and name not in were_split:
             _infer(table, name, only_lists=name in (*LABELS, *keys))
-    table = facts.read_facts(table, date_order)
     if taxonomy:
         for key in keys:
             table[key] = checking.resolve_known(table[key], taxonomy)
@@ -54,6 +55,8 @@ def build(
 def _split(table: pd.DataFrame, split: Pairs) -> list[str]:
     separators = {find_column(table, name): separator for name, separator in pairs(split)}
     separators.pop("files", None)
+    for name in separators.keys() & set(FACTS) - {"project"}:
+        raise InputError(f"--split is for columns of labels, and {name!r} is none.")
     for name, separator in separators.items():
         table[name], notes = labels.split_labels(table[name], separator)
         table.attrs["notes"] += notes

@@ -103,7 +103,8 @@ def find_header(cells: np.ndarray, rows: np.ndarray, origin: str) -> list[int]:
             break
         is_wider = top.filled[at].sum() > top.filled[best].sum()
         merit = top.merit(at)
-        if merit > best_merit + 0.2 and (is_wider or top.known_names(at) > 1):
+        after_a_gap = top.numbers[at] > top.numbers[at - 1] + 1
+        if merit > best_merit + 0.2 and (is_wider or top.known_names(at) + after_a_gap > 1):
             best, best_merit = at, merit
     skips_bugs = sum(top.is_bug(at) for at in range(best)) > 1 and top.known_names(best) < 2
     if skips_bugs or (top.is_bug(best) and not top.known_names(best)):

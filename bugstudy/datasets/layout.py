@@ -126,8 +126,15 @@ class _Layout:
         kept = np.flatnonzero(~totals[:end])
         usual_cells = sum((filled[:, at] for at in pattern.kinds), np.zeros(len(body), int))
         sparse = kept[usual_cells[kept] < len(pattern.kinds) / 2]
-        odd = [at for at in sparse[:1000] if not pattern.is_bug(body[at])]
-        self.odd_rows = (self.rows[odd] + 1).tolist()
+        odd = {at for at in sparse[:1000] if not pattern.is_bug(body[at])}
+        cell_counts = sum((column for column in filled.T), np.zeros(len(body), int))[kept]
+        if kept.size and np.median(cell_counts) >= 3:
+            odd.update(kept[cell_counts == 1])
+        gaps = np.flatnonzero(np.diff(self.rows[:end]) > 1)
+        last_group = kept[kept > gaps[-1]] if gaps.size else kept[:0]
+        if 0 < len(last_group) < 1000 and pattern.are_partial(body[last_group]):
+            odd.update(last_group)
+        self.odd_rows = (self.rows[sorted(odd)] + 1).tolist()
         self.rows = self.rows[kept]
         self._need_rows()
 

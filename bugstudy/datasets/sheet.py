@@ -187,8 +187,8 @@ def prepare(table: pd.DataFrame, columns: Pairs, fill_down: Names) -> pd.DataFra
         table = _fill_down(table, filled)
     if odd := [row for row in table.attrs.pop("odd_rows", []) if row in table.index]:
         table.attrs["notes"].append(
-            f"Counted {name_rows(odd)} as bugs, though nearly blank. If they head groups, give "
-            "--fill-down COL; if they are no bugs, leave them out with --where COL!= "
+            f"Counted {name_rows(odd)} as bugs, though cells are missing. If they head groups, "
+            "give --fill-down COL; if they are no bugs, leave them out with --where COL!= "
             "(which keeps the rows where COL is filled)."
         )
     return table

@@ -10,7 +10,7 @@ import numpy as np
 from bugstudy.datasets.grid import kind
 
 _TOTAL = re.compile(
-    r"(?:(?:.{1,30} )?(?:sub-?)?totals?(?: [\w #]{1,30})?|sum|overall|average|mean|count|all"
+    r"(?:(?:\S+ ){0,2}(?:sub-?)?totals?(?: [\w #]{1,30})?|sum|overall|average|mean|count|all"
     r"|summe|gesamt|合计|总计|小计|总数|合計)\s*[:：=]?\s*(?:\(?n? ?=? ?\d[\d,]*(?: \w+)?\)?)?",
     re.IGNORECASE,
 )
@@ -28,7 +28,8 @@ def side_tables(body: np.ndarray, filled: np.ndarray, names: Sequence[str]) -> l
     """The runs of columns that are tables of their own, beside the bugs."""
     counts = filled.sum(axis=0)
     blocks = list(_runs([bool(name or count) for name, count in zip(names, counts, strict=True)]))
-    main = max(blocks, key=lambda block: counts[block].sum())
+    sizes = [counts[block].sum() for block in blocks]
+    main = next(block for block, size in zip(blocks, sizes, strict=True) if size >= max(sizes) / 2)
     found = []
     for block in blocks:
         if block is not main and _stands_apart(body, filled, names, block, main):
@@ -53,11 +54,15 @@ def _stands_apart(
     if own.sum() > 1000 or not own.any():
         return False
     if not any(names[column] for column in block):
-        return True
+        return not np.array_equal(own, bugs)
     texts = [*(names[column] for column in block), *body[own][:, block].ravel()]
     is_count = any(map(_COUNT_HEADING.fullmatch, texts)) and "number" in map(kind, texts)
     is_keyed = any(_distinct_labels(body[filled[:, column], column]) for column in block)
-    return is_count and is_keyed and not np.array_equal(own, bugs)
+    outlasts = (own & ~bugs).sum() > 1
+    if is_keyed and (is_count or outlasts) and not np.array_equal(own, bugs):
+        return True
+    # After a gap, a tally's columns may have any names, such as those of the projects.
+    return len(block) > 1 and _tallies(body, filled, [""] * len(names), block[0], list(main))
 
 
 def _distinct_labels(texts: np.ndarray) -> bool:
@@ -90,6 +95,8 @@ class _Fit:
     matches: int
     conflicts: int
     has_link: bool
+    #: Whether it has a number where bugs have something else.
+    has_count: bool
 
 
 class Pattern:
@@ -110,6 +117,7 @@ class Pattern:
             matches=sum(own == usual for own, usual in found),
             conflicts=sum(own not in ("", usual) for own, usual in found),
             has_link=("link", "link") in found,
+            has_count=any(own == "number" != usual for own, usual in found),
         )
 
     def is_sums(self, row: np.ndarray) -> bool:
@@ -125,7 +133,9 @@ class Pattern:
             return False
         fit, wanted = self.fit(row), len(self.kinds)
         is_partial = fit.matches >= min(2, wanted) and not fit.conflicts
-        return fit.has_link or is_partial or fit.matches >= 0.75 * wanted
+        # A later project may write its ids in another way.
+        is_full = fit.matches + fit.conflicts == wanted <= 2 * fit.matches and not fit.has_count
+        return fit.has_link or is_partial or is_full or fit.matches >= 0.75 * wanted
 
     def is_total(self, row: np.ndarray, *, is_last: bool) -> bool:
         """Whether a row is a word such as Total, perhaps after a group's name, and then numbers."""
@@ -135,6 +145,8 @@ class Pattern:
             return False
         is_plain = "total" in texts[at].lower()
         if at and not (is_plain and kind(texts[0]) == "text" and len(texts) > 2):
+            return False
+        if not is_plain and not any(char.isdigit() for text in texts for char in text):
             return False
         fit = self.fit(row)
         ends_a_tally = is_last and texts[at].lower() in ("total", "grand total") and len(texts) > 1
@@ -147,10 +159,21 @@ class Pattern:
         if not any(map(self.is_bug, block)):
             return True
         fits = [self.fit(row) for row in block]
-        if any(fit.has_link or fit.matches == len(self.kinds) for fit in fits):
+        if any(fit.has_link for fit in fits):
             return False
-        has_heading = any(map(_COUNT_HEADING.fullmatch, block[:2].ravel()))
-        return has_heading or (len(block) > 1 and self.is_total(block[-1], is_last=True))
+        headings = zip(block[:2], fits, strict=False)
+        if len(block) > 1 and any(
+            fit.matches < len(self.kinds) and any(map(_COUNT_HEADING.fullmatch, row))
+            for row, fit in headings
+        ):
+            return True
+        is_tally = all(fit.matches < len(self.kinds) for fit in fits) and len(block) > 1
+        return is_tally and self.is_total(block[-1], is_last=True)
+
+    def are_partial(self, block: np.ndarray) -> bool:
+        """Whether no row has a link, or all that the other bugs have."""
+        fits = map(self.fit, block)
+        return not any(f.has_link or f.matches + f.conflicts == len(self.kinds) for f in fits)
 
     def is_footer(self, row: np.ndarray) -> bool:
         """Whether a row right below the bugs is a remark, or sums that have no caption."""

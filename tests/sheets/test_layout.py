@@ -49,6 +49,14 @@ LAYOUTS = {
     "tally below labels": ([HEADER, *BUGS, [], [None, None, "Typo", 4]], "row 9"),
     "remark below": ([HEADER, *BUGS, ["Note: red rows are hard"]], "row 8"),
     "pivot beside": (beside([HEADER, *BUGS], PIVOT, 1), "columns F-G"),
+    "legend past the end": (
+        beside([HEADER, *BUGS], [["Code", "Means"], *([c, c * 2] for c in "abcdefgh")], 1),
+        "columns F-G",
+    ),
+    "tally by project": (
+        [HEADER, *BUGS, [], ["Count", "Project"], [3, "alpha"], [3, "beta"]],
+        "9-11",
+    ),
     "pivot with no gap": (beside([HEADER, *BUGS], PIVOT, 0), "columns E-F"),
     "pivot past the end": (beside([HEADER, *BUGS], PIVOT, 2, start=5), "columns G-H"),
 }
@@ -72,8 +80,13 @@ def test_a_bug_that_mentions_a_total_is_a_bug(write):
 
 
 def test_unlabelled_bugs_at_the_end_stay(book):
-    bugs, _ = read(book({"Bugs": [HEADER, *BUGS, [], [7, "beta"], [8, "beta"]]}))
-    assert len(bugs) == 8
+    bugs, said = read(book({"Bugs": [HEADER, *BUGS, [], [7, "beta"], [8, "beta"]]}))
+    assert len(bugs) == 8 and "Counted rows 9-10 as bugs" in said
+
+
+def test_a_last_group_with_other_ids_stays(book):
+    bugs, said = read(book({"Bugs": [HEADER, *BUGS, [], ["G-1", "gamma", "Typo", "Hang"]]}))
+    assert (len(bugs), said) == (7, "")
 
 
 def test_flags_overrule_the_guesses(book):
