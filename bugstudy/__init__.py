@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from bugstudy.report.plots import plot
     from bugstudy.report.study_report import write_report
     from bugstudy.study import Study
-    from bugstudy.suggest import evaluate, suggest_labels
+    from bugstudy.suggest import evaluate, order_queue, suggest_labels
     from bugstudy.taxonomy import Taxonomy, load_taxonomy
     from bugstudy.web import label
 
@@ -56,6 +56,7 @@ __all__ = [
     "label",
     "load",
     "load_taxonomy",
+    "order_queue",
     "plot",
     "rank_stability",
     "reproduce",
@@ -85,7 +86,7 @@ _NAMES_IN = {
     "report.plots": ["plot"],
     "report.study_report": ["write_report"],
     "study": ["Study"],
-    "suggest": ["evaluate", "suggest_labels"],
+    "suggest": ["evaluate", "order_queue", "suggest_labels"],
     "taxonomy": ["Taxonomy", "load_taxonomy"],
     "web": ["label"],
 }

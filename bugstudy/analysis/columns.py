@@ -104,7 +104,9 @@ def dimensions(bugs: pd.DataFrame) -> list[str]:
     if named := [column for column in bugs.attrs.get("dimensions", ()) if column in bugs]:
         return named
     others = [
-        column for column in bugs.columns.drop_duplicates(False) if column not in column_names.FACTS
+        column
+        for column in bugs.columns.drop_duplicates(keep=False)
+        if column not in column_names.FACTS
     ]
     categorical = [c for c in others if isinstance(bugs[c].dtype, pd.CategoricalDtype)]
     return categorical or [column for column in others if _looks_like_labels(bugs, column)]

@@ -16,6 +16,7 @@ from bugstudy.errors import InputError
 PERMUTATIONS = 9999
 _SMALL_EXPECTED = 5
 _MOST_CELLS = 2500
+_CELLS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -120,10 +121,9 @@ def associate(
     sparse_note = f"{small} of {counts.size} cells expect fewer than {_SMALL_EXPECTED} bugs"
 
     if sample.weighted:
-        covariance = _residual_covariance(sample, cells, row_share, col_share)
-        variance = np.maximum(variance, np.diag(covariance).reshape(shape) * independent)
-        chance = max(float(np.trace(covariance)), df / size)
-        df = _satterthwaite(covariance, df)
+        by_design, effective_df = _design_moments(sample, cells, row_share, col_share)
+        variance = np.maximum(variance, by_design.reshape(shape) * independent)
+        chance, df = float(by_design.sum()) or df / size, min(df, effective_df)
         chi2, method = phi2 / chance * df, "Rao-Scott"
         p_value = stats.chi2.sf(chi2, df)
         cell_p = _weighted_cell_p(joint, variance, size)
@@ -183,7 +183,7 @@ def _permutation_p(counts: np.ndarray, permutations: int, seed: int) -> float:
     scale = 1 / np.outer(*margins).ravel()
     observed = counts.ravel() ** 2 @ scale
     tables = stats.random_table(*margins, seed=np.random.default_rng(seed))
-    as_extreme, step = 0, max(1, 1_000_000 // counts.size)
+    as_extreme, step = 0, max(1, _CELLS_AT_ONCE // counts.size)
     for start in range(0, permutations, step):
         drawn = tables.rvs(min(step, permutations - start)).reshape(-1, counts.size)
         as_extreme += int(np.count_nonzero(drawn**2 @ scale >= observed * (1 - 1e-12)))
@@ -205,22 +205,23 @@ def _holm_over_cells(p: Floats) -> Floats:
     return np.broadcast_to(holm(distinct), p.shape).copy()
 
 
-def _residual_covariance(
+def _design_moments(
     sample: Sample, cells: Integers, row_share: Floats, col_share: Floats
-) -> Floats:
-    """The covariance of Pearson's residuals, as shares, linearised over items."""
+) -> tuple[Floats, float]:
+    """The variance of each Pearson residual, linearised over items, and Satterthwaite's df."""
     rows, cols = ((np.eye(len(s)) - s) / np.sqrt(s) for s in (row_share, col_share))
     influence = np.kron(rows, cols)
     parts = sparse.csr_array(
         (sample.weights / sample.weights.sum(), (sample.items, cells)),
         shape=(sample.items.max() + 1, len(influence)),
     )
-    return np.asarray(influence.T @ ((parts.T @ parts) @ influence))
-
-
-def _satterthwaite(covariance: Floats, df: float) -> float:
-    squares = float((covariance**2).sum())
-    return min(df, float(np.trace(covariance)) ** 2 / squares) if squares else df
+    covariance = influence.T @ ((parts.T @ parts) @ influence)
+    # Only products of two different items tell the statistic's spread. Leaving an item's product
+    # with itself in would make the test all but blind in a sparse table.
+    step = max(1, _CELLS_AT_ONCE // len(influence))
+    batches = (parts[start : start + step] @ influence for start in range(0, parts.shape[0], step))
+    spread = (covariance**2).sum() - sum(((batch**2).sum(axis=1) ** 2).sum() for batch in batches)
+    return np.diag(covariance), float(np.trace(covariance) ** 2 / spread) if spread > 0 else np.inf
 
 
 def _weighted_cell_p(joint: Floats, variance: Floats, size: float) -> Floats:

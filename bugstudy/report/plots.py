@@ -1,7 +1,7 @@
 """One call that draws any analysis result."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,16 +12,21 @@ from bugstudy.errors import InputError
 from bugstudy.report import bars, grids, ribbons
 from bugstudy.report.style import WIDTH, mark_provenance, new_axes, page_axes, styled
 
+if TYPE_CHECKING:
+    from bugstudy.comparison import Comparison
+
 Drawable = pd.DataFrame | Association | Commonality | Trend
 _Drawing = tuple[Callable[[Any, Axes], None], pd.DataFrame | Association, float, float]
 
 
-def plot(result: Drawable, *, ax: Axes | None = None) -> Axes:
+def plot(result: "Drawable | Comparison", *, ax: Axes | None = None) -> Axes:
     """Draw a result on ``ax``, or on new axes of a fitting size, and return the axes.
 
     It takes what ``crosstab``, ``distribution``, ``association``, ``commonality``, ``flows``,
-    ``trend`` and ``directories`` return.
+    ``trend``, ``directories`` and ``compare`` return.
     """
+    if not isinstance(result, Drawable) and hasattr(result, "unmapped"):
+        return result.plot(ax=ax)
     return _draw(result, (lambda _width, _height: ax) if ax else new_axes)
 
 
@@ -34,6 +39,9 @@ def _draw(result: Drawable, make_axes: Callable[[float, float], Axes]) -> Axes:
     draw, content, width, height = _choose(result)
     ax = make_axes(width, height)
     draw(content, ax)
+    # Axes that were made outside the house style would still read a label's $...$ as a formula.
+    for tick in (*ax.xaxis.get_major_ticks(), *ax.yaxis.get_major_ticks()):
+        tick.label1.set_parse_math(False)
     about = result.attrs if isinstance(result, pd.DataFrame) else vars(result)
     mark_provenance(ax, about.get("provenance", ""))
     return ax

@@ -8,7 +8,6 @@ import pandas as pd
 
 from bugstudy.analysis.columns import title
 from bugstudy.datasets import load
-from bugstudy.datasets.registry import DATASETS
 
 #: A file's name, a heading and a table.
 Extra = tuple[str, str, pd.DataFrame]
@@ -28,13 +27,15 @@ def read_source(source: Any, reading: dict[str, Any]) -> tuple[pd.DataFrame, lis
 
 
 def _own_tables(source: Any) -> dict[str, pd.DataFrame]:
-    if not isinstance(source, str | PathLike) or source in DATASETS:
+    if not isinstance(source, str | PathLike):
         return {}
+    from bugstudy.labels import archive
     from bugstudy.store.database import is_study
 
-    path = Path(source).expanduser()
-    if path.is_file() and is_study(path):
+    if found := archive.locate(source):
+        return archive.read_tables(found)
+    if Path(source).is_file() and is_study(source):
         from bugstudy.study import Study
 
-        return dict(Study(path, create=False).report_tables())
+        return Study(source, create=False).report_tables()
     return {}

@@ -13,6 +13,7 @@ from bugstudy.analysis import columns as label_columns
 from bugstudy.analysis.columns import find_column, has_values, noun, read_labels, title
 from bugstudy.analysis.results import counted, listed
 from bugstudy.analysis.sample import design_weights
+from bugstudy.datasets.labels import for_counting
 from bugstudy.errors import InputError, warn
 from bugstudy.report import sections
 from bugstudy.report.page import Page, output_folder
@@ -20,7 +21,7 @@ from bugstudy.report.plots import plot_for_page
 from bugstudy.report.sections import MOST_BARS, MOST_PROJECTS, if_possible
 from bugstudy.report.sources import read_source
 
-_MOST_CROSSED = 4
+_MOST_CROSSED = 5
 
 
 def write_report(
@@ -52,6 +53,7 @@ def write_report(
             "No column looks like labels. Name one with --dimension; the columns are: "
             f"{', '.join(map(str, bugs.columns))}."
         )
+    bugs = bugs.assign(**{column: for_counting(bugs, column) for column in columns})
     page = _opening(bugs, title)
     if columns and len(bugs):
         _add_analyses(page, bugs, columns, every_pair=bool(chosen))
@@ -160,25 +162,27 @@ def _add_analyses(page: Page, bugs: pd.DataFrame, columns: list[str], every_pair
     if comparable:
         _add_projects(page, bugs, crossed)
     elif len(projects) > MOST_PROJECTS:
-        absent.append(f"a comparison of projects (choose up to {MOST_PROJECTS} with --where)")
+        absent.append(f"Projects are compared if there are at most {MOST_PROJECTS}; see --where.")
     else:
-        absent.append("a comparison of projects (it needs two or more)")
+        absent.append("A comparison of projects needs a project column with two or more.")
     if has_values(bugs, "date") and crossed:
         page.section("Over time")
         for column in crossed:
             sections.add_trend(page, bugs, column)
     else:
-        absent.append("trends (they need dates, and a dimension that can be tested)")
+        absent.append("Trends need a date column, and a dimension that can be tested.")
     if has_values(bugs, "files"):
         page.section("Files and directories")
         sections.add_paths(page, bugs, columns[0])
     else:
-        absent.append("directories and files touched (they need a column of files)")
+        absent.append("Directories and files touched need a files column.")
     if analysis.double_counted(bugs).any():
         page.section("Backports")
         sections.add_backport_shift(page, bugs, columns)
     if absent:
-        page.missing(f"This report lacks {listed(absent)}.")
+        page.section("Not in this report")
+        for reason in absent:
+            page.missing(reason)
 
 
 def _add_associations(page: Page, bugs: pd.DataFrame, columns: list[str]) -> None:

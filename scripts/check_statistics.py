@@ -1,0 +1,84 @@
+"""Simulate stratified studies, to see whether weighted intervals and tests keep their promises.
+
+python scripts/check_statistics.py [--studies 2000]
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+import bugstudy
+
+CAUSES = list("ABCDEF")
+#: Each stratum's candidates, how many are drawn, the share that are bugs, and the causes' shares.
+DESIGNS = {
+    "like strata": [
+        (2000, 200, 0.44, [0.35, 0.25, 0.2, 0.1, 0.07, 0.03]),
+        (900, 180, 0.44, [0.3, 0.3, 0.15, 0.15, 0.06, 0.04]),
+        (500, 170, 0.44, [0.4, 0.2, 0.2, 0.1, 0.05, 0.05]),
+    ],
+    "unlike strata": [
+        (6000, 150, 0.3, [0.55, 0.2, 0.1, 0.05, 0.05, 0.05]),
+        (1500, 200, 0.6, [0.1, 0.5, 0.2, 0.1, 0.07, 0.03]),
+        (500, 200, 0.5, [0.05, 0.05, 0.5, 0.3, 0.05, 0.05]),
+    ],
+    "small, one heavy stratum": [
+        (2500, 40, 0.3, [0.7, 0.1, 0.05, 0.05, 0.05, 0.05]),
+        (1000, 160, 0.5, [0.05, 0.4, 0.3, 0.15, 0.07, 0.03]),
+    ],
+}
+SYMPTOMS = [0.6, 0.25, 0.1, 0.05]
+
+
+def true_shares(design: list) -> np.ndarray:
+    bugs = sum(size * bug_rate * np.array(shares) for size, _, bug_rate, shares in design)
+    return bugs / bugs.sum()
+
+
+def draw_study(design: list, generator: np.random.Generator) -> pd.DataFrame:
+    """One fix in ten holds two bugs of one cause. The symptom depends on nothing."""
+    parts = []
+    for stratum, (size, drawn, bug_rate, shares) in enumerate(design):
+        fixes = generator.binomial(drawn, bug_rate)
+        fix = np.repeat(np.arange(fixes), 1 + (generator.random(fixes) < 0.1))
+        causes = generator.choice(len(CAUSES), fixes, p=shares)[fix]
+        columns = {
+            "number": stratum * 10_000 + fix,
+            "stratum": stratum,
+            "weight": size / drawn,
+            "cause": pd.Categorical.from_codes(causes, CAUSES),
+            "symptom": generator.choice(len(SYMPTOMS), len(fix), p=SYMPTOMS),
+        }
+        parts.append(pd.DataFrame(columns))
+    return pd.concat(parts, ignore_index=True)
+
+
+def simulate(design: list, studies: int) -> dict[str, float]:
+    generator, truth = np.random.default_rng(0), true_shares(design)
+    covered, naive, rejected, starred = [], [], [], []
+    for _ in range(studies):
+        bugs = draw_study(design, generator)
+        for hits, table in [(covered, bugs), (naive, bugs.drop(columns=["weight", "stratum"]))]:
+            shares = bugstudy.distribution(table, "cause")
+            hits.append(((shares["low"] <= truth) & (truth <= shares["high"])).to_numpy())
+        tests = [bugstudy.association(bugs, column, "symptom") for column in ("cause", "stratum")]
+        rejected.append([test.p_value < 0.05 for test in tests])
+        starred.append([(test.p_holm < 0.05).any(axis=None) for test in tests])
+    coverage = np.mean(covered, axis=0)
+    return {
+        "worst coverage": coverage.min(),
+        "best coverage": coverage.max(),
+        "worst if unweighted": np.mean(naive, axis=0).min(),
+        "false alarms by cause": np.mean(rejected, axis=0)[0],
+        "by stratum": np.mean(rejected, axis=0)[1],
+        "any false cell": np.mean(starred, axis=0).max(),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=2000)
+    count = parser.parse_args().studies
+    results = {name: simulate(design, count) for name, design in DESIGNS.items()}
+    print(pd.DataFrame(results).T.to_string(float_format="{:.1%}".format))

@@ -1,0 +1,63 @@
+import matplotlib as mpl
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+import bugstudy
+from bugstudy.report.page import Page
+from bugstudy.report.plots import plot_for_page
+from tests.analysis.tables import made_up_study
+
+RESULTS = {
+    "crosstab": lambda bugs: bugstudy.crosstab(bugs, "kind", "project"),
+    "distribution": lambda bugs: bugstudy.distribution(bugs, "kind"),
+    "by project": lambda bugs: bugstudy.distribution(bugs, "kind", by="project"),
+    "association": lambda bugs: bugstudy.association(bugs, "kind", "effect"),
+    "commonality": lambda bugs: bugstudy.commonality(bugs, "kind", resamples=20),
+    "flows": lambda bugs: bugstudy.flows(bugs, "kind", "effect"),
+    "trend": lambda bugs: bugstudy.trend(bugs, "kind"),
+    "directories": bugstudy.directories,
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_plot_draws_on_the_given_axes_and_marks_model_labels(name):
+    ax, settings = Figure().add_subplot(), dict(mpl.rcParams)
+    assert bugstudy.plot(RESULTS[name](made_up_study().assign(labelled_by="model")), ax=ax) is ax
+    assert ax.has_data()
+    assert ax.get_title("right") == "model-labelled"
+    assert dict(mpl.rcParams) == settings
+
+
+def test_bars_have_the_counts_as_lengths():
+    counts = bugstudy.crosstab(made_up_study(), "kind", "project")
+    ax = bugstudy.plot(counts)
+    assert [[bar.get_width() for bar in bars] for bars in ax.containers] == counts.T.values.tolist()
+    pyplot.close(ax.figure)
+
+
+def test_each_ribbon_is_as_wide_as_its_link():
+    bugs = made_up_study()
+    ax = plot_for_page(bugstudy.flows(bugs, "kind", "effect", "project"))
+    widths = []
+    for ribbon in ax.collections:
+        x, y = ribbon.get_paths()[0].vertices.T
+        widths.append(y[x == x.min()].max() - y[x == x.min()].min())
+    links = [pd.crosstab(bugs["effect"], bugs[other]) / len(bugs) for other in ("kind", "project")]
+    assert sorted(widths) == pytest.approx(sorted(v for t in links for v in t.values.ravel()))
+
+
+def test_labels_are_never_read_as_formulas(tmp_path):
+    counts = bugstudy.crosstab(pd.DataFrame({"kind": [r"$\nonsense{$", "_x"]}), "kind")
+    page = Page("Odd labels")
+    page.figure(plot_for_page(counts), "Counts", name="odd")
+    page.write(tmp_path)
+    assert (tmp_path / "figures" / "odd.pdf").read_bytes().startswith(b"%PDF")
+    ax = bugstudy.plot(counts, ax=Figure().add_subplot())
+    ax.figure.draw_without_rendering()
+
+
+def test_a_table_that_is_no_result_is_refused():
+    with pytest.raises(bugstudy.InputError, match="takes a result"):
+        bugstudy.plot(made_up_study())
