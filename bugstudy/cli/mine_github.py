@@ -24,7 +24,7 @@ def mine_github(
     targets: Annotated[
         list[str],
         typer.Argument(
-            metavar="OWNER/NAME|PROJECT|ITEM...",
+            metavar="OWNER/NAME|PROJECT|ITEM",
             help="Repositories, projects such as tvm, or items such as apache/tvm#6883.",
         ),
     ],

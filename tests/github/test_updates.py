@@ -34,6 +34,13 @@ def test_an_update_fetches_only_what_changed(github, either_api, mine, sql):
     assert (sql("SELECT name FROM tags"), sql(COUNT)) == (["bug"], [212])
 
 
+def test_pull_requests_among_the_issues_are_not_listed_again(github, mine):
+    github.repo("acme/kit", history(250))
+    mine("acme/kit", "--kind", "issue")
+    mine("acme/kit", "--kind", "issue")
+    assert len(github.log) == 2
+
+
 def test_an_update_brings_edits_deletions_and_new_patches(github, either_api, mine, study):
     before = {"labels": ["wip"], "comments": [("a", "one"), ("a", "two")]}
     repo = github.repo("acme/kit", [Item(1, files=[("a.py", 1, 1, "@@ old")], **before)])

@@ -110,8 +110,8 @@ class Miner:
         page = self._first_page(kind, place, floor)
         while True:
             entries = page.entries
-            if entries and place.newest is None:
-                place.newest = max(entry.updated for entry in entries).isoformat()
+            if page.newest and place.newest is None:
+                place.newest = page.newest.isoformat()
             listed += len(entries)
             total = f" of {page.total:,}" if page.total and floor is None else ""
             failed = len(self.tally.failed)

@@ -35,12 +35,17 @@ class Page:
 
     entries: list[Entry]
     cursor: str | None
+    newest: datetime | None = None  # of all rows: REST lists pull requests among the issues
     total: int | None = None
 
 
 def _entry(row: Json, dates: tuple[str, str, str], *, keep: bool) -> Entry:
     created, updated, closed = (parsing.moment(row.get(name)) for name in dates)
     return Entry(row["number"], created, updated or datetime.min, closed, row if keep else None)
+
+
+def _newest(entries: list[Entry]) -> datetime | None:
+    return max((entry.updated for entry in entries), default=None)
 
 
 class RestSource:
@@ -62,9 +67,9 @@ class RestSource:
                 return Page([], None)
             raise
         dates = ("created_at", "updated_at", "closed_at")
-        return Page(
-            [_entry(r, dates, keep=True) for r in rows if not parsing.is_pull(r)], following
-        )
+        entries = [_entry(row, dates, keep=True) for row in rows]
+        wanted = [e for e, row in zip(entries, rows, strict=True) if not parsing.is_pull(row)]
+        return Page(wanted, following, _newest(entries))
 
     def batch(self, kind: str, entries: Sequence[Entry]) -> dict[int, Fetched]:
         """REST has no batches."""
@@ -131,7 +136,8 @@ class GraphQLSource:
         page = self._graphql.index(kind, cursor)
         dates, info = ("createdAt", "updatedAt", "closedAt"), page["pageInfo"]
         entries = [_entry(node, dates, keep=False) for node in page["nodes"] if node]
-        return Page(entries, info["endCursor"] if info["hasNextPage"] else None, page["totalCount"])
+        cursor = info["endCursor"] if info["hasNextPage"] else None
+        return Page(entries, cursor, _newest(entries), page["totalCount"])
 
     def batch(self, kind: str, entries: Sequence[Entry]) -> dict[int, Fetched]:
         lists = queries.list_names(kind, comments=self._scope.comments, files=self._scope.files)
