@@ -32,7 +32,7 @@ def main() -> None:
         fill(study)
         with label(study, rater="rater-a", port=0, browser=False) as served, chromium() as browser:
             page = browser.new_page(
-                viewport={"width": 1360, "height": 900}, device_scale_factor=1.5
+                viewport={"width": 1360, "height": 880}, device_scale_factor=1.5
             )
             page.goto(f"{served.url}?item={REPO}%231417")
             page.wait_for_selector("body[aria-busy=false] .row")

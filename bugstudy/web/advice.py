@@ -2,9 +2,8 @@
 
 import threading
 from collections.abc import Collection
-from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sqlalchemy import select
 
@@ -12,9 +11,7 @@ from bugstudy.errors import InputError
 from bugstudy.labels.desk import Desk
 from bugstudy.store.models import Item
 from bugstudy.study import Study
-
-if TYPE_CHECKING:
-    from bugstudy.suggest import Adviser, Suggestions
+from bugstudy.web.classifier import Classifier
 
 ORDERS = ("uncertainty", "bug")
 
@@ -23,29 +20,26 @@ class Advice:
     def __init__(
         self, study: Study, desk: Desk, rater: str, data: str | PathLike[str] | None
     ) -> None:
-        self._study, self._desk, self._rater, self._data = study, desk, rater, data
+        self._study, self._desk, self._rater = study, desk, rater
+        self._classifier = Classifier(study.path, data)
         self._orders: dict[tuple[str | None, str], list[int]] = {}
         self._ordering = threading.Lock()
 
-    @cached_property
-    def _adviser(self) -> "Adviser":
-        # Not before it is needed: a blind round never loads scikit-learn.
-        from bugstudy.suggest import Adviser
-
-        return Adviser(self._study, data=self._data)
+    def close(self) -> None:
+        self._classifier.close()
 
     def _refs(self, item_ids: Collection[int]) -> dict[str, int]:
         ids, refs = list(item_ids), {}
         with self._study._store.read() as session:
             for start in range(0, len(ids), 5000):
                 query = select(Item.ref, Item.id).where(Item.id.in_(ids[start : start + 5000]))
-                refs.update(dict(session.execute(query)))
+                refs.update(dict(session.execute(query).all()))
         return refs
 
-    def suggest(self, ref: str) -> "Suggestions":
+    def suggest(self, ref: str) -> dict[str, Any]:
         # A precedent shows an item's labels, so none may be an item that the rater labels blind.
-        blind = set(self._refs(self._desk.blind_items(self._rater)))
-        return self._adviser.suggest(ref, exclude=blind, wait=False)
+        blind = self._refs(self._desk.blind_items(self._rater))
+        return self._classifier.suggest(ref, exclude=list(blind))
 
     def next_item(self, round: str | None, by: str, after: int | None, anew: bool) -> int | None:
         """The next item in the classifier's order, which stands until it is asked for anew."""
@@ -67,7 +61,7 @@ class Advice:
         ids = self._refs(todo - blind)
         if not ids:
             return []
-        ordered = self._adviser.order(list(ids), by=by, exclude=set(self._refs(blind)))
+        ordered = self._classifier.order(list(ids), by, exclude=list(self._refs(blind)))
         return [ids[ref] for ref in ordered]
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from flask import Blueprint, render_template
 
 from bugstudy.errors import InputError
-from bugstudy.web.comparison import column_title
+from bugstudy.labels.rounds import TRAINING
+from bugstudy.web.comparison import column_title, reference_title
 from bugstudy.web.sitting import Json, sitting, text_field
 
 if TYPE_CHECKING:
@@ -42,36 +43,39 @@ class DimensionView:
 def _figure(statistic: str, row: dict[Any, Any] | None) -> Figure:
     if row is None or math.isnan(row["value"]):
         return Figure("")
-    spell = "{:.0%}".format if statistic == "percent" else "{:z.2f}".format
+    spell = "{:.1%}".format if statistic == "percent" else "{:z.3f}".format
     has_interval = not (math.isnan(row["low"]) or math.isnan(row["high"]))
     interval = f"{spell(row['low'])} to {spell(row['high'])}" if has_interval else ""
     return Figure(spell(row["value"]).replace("-", "−"), interval.replace("-", "−"))
 
 
 def _tables(round: str | None, raters: list[str] | None) -> Json:
+    # Only now, as it needs pandas, which labelling does not wait for.
+    from bugstudy.labels.reliability import compare, read_ratings
+
     here = sitting()
-    study, taxonomy = here.study, here.desk.taxonomy()
-    table = study.agreement(round=round, raters=raters)
+    compared = compare(read_ratings(here.study, None), round=round, raters=raters)
+    table, taxonomy = compared.table(), here.desk.taxonomy()
     dimensions = []
     for column in table["dimension"].unique():
         rows = {
             row["statistic"]: row for row in table[table["dimension"] == column].to_dict("records")
         }
-        confusion = study.confusion(column, round=round, raters=raters)
-        used = (confusion.sum(axis=0).to_numpy() + confusion.sum(axis=1).to_numpy()) > 0
+        confusion = compared.confusion(column)
         figures = [_figure(statistic, rows.get(statistic)) for statistic in _STATISTICS]
         n = int(max(row["n"] for row in rows.values()))
         title = column_title(taxonomy, column)
-        dimensions.append(DimensionView(title, n, figures, confusion.loc[used, used]))
-    pairs = study.confused_pairs(round=round, raters=raters)
-    pairs = pairs.sort_values("count", ascending=False, kind="stable").head(_MOST_PAIRS)
+        dimensions.append(DimensionView(title, n, figures, confusion))
+    pairs = compared.confused_pairs().sort_values("count", ascending=False, kind="stable")
     return {
         "statistics": _STATISTICS.values(),
         "dimensions": dimensions,
-        "notes": table.attrs.get("notes", ()),
+        "raters": [rater.name for rater in here.desk.raters()],
+        "kind": compared.kind,
+        "notes": table.attrs["notes"],
         "pairs": [
             {**pair, "dimension": column_title(taxonomy, pair["dimension"])}
-            for pair in pairs.to_dict("records")
+            for pair in pairs.head(_MOST_PAIRS).to_dict("records")
         ],
     }
 
@@ -80,15 +84,17 @@ def _tables(round: str | None, raters: list[str] | None) -> Json:
 def agreement() -> Json:
     here, round = sitting(), text_field("round") or None
     rounds = {each.name: each for each in here.desk.rounds()}
-    training = round in rounds and rounds[round].kind == "training"
-    own = training and here.rater in rounds[round or ""].raters
+    chosen = rounds.get(round or "")
+    reference = None
+    if chosen and chosen.kind == TRAINING and here.rater in chosen.raters:
+        reference = reference_title(chosen.design["reference"])
     content: Json
     if not here.desk.may_see_agreement(here.rater, round):
         content = {"withheld": True}
     else:
         try:
-            content = _tables(round, [here.rater] if own else None)
+            content = _tables(round, [here.rater] if reference else None)
         except InputError as error:
             content = {"trouble": str(error)}
-    html = render_template("parts/agreement.html", round=round, own_training=own, **content)
+    html = render_template("parts/agreement.html", round=round, reference=reference, **content)
     return {"rounds": list(rounds), "round": round or "", "html": html}

@@ -33,6 +33,11 @@ def column_title(taxonomy: Taxonomy, column: str) -> str:
     return _TITLES.get(column) or column.replace("_", " ").capitalize()
 
 
+def reference_title(rater: str) -> str:
+    """What to call the rater whose verdicts a trainee is compared with."""
+    return "the FSE'21 authors" if rater == "fse21" else rater
+
+
 def compare(verdicts: Mapping[str, Verdict], taxonomy: Taxonomy) -> list[Row]:
     counts = [len(verdict.bugs) for verdict in verdicts.values()]
     rows = [Row("Verdict", tuple(map(_decision, verdicts.values())), len(set(counts)) > 1)]

@@ -7,14 +7,12 @@ from werkzeug.exceptions import Forbidden
 
 from bugstudy.errors import BugstudyError
 from bugstudy.labels.desk import Standing
+from bugstudy.labels.rounds import TRAINING
 from bugstudy.labels.verdicts import NOT_A_BUG_REASONS
-from bugstudy.web.comparison import column_title, compare
+from bugstudy.web.comparison import column_title, compare, reference_title
 from bugstudy.web.sitting import MOST_LISTED, Json, fields, id_argument, sitting, text_field
 
 routes = Blueprint("labelling", __name__)
-
-_MOST_HINTS = 3
-_SMALLEST_HINT = 0.05
 
 
 def _round() -> str | None:
@@ -49,7 +47,9 @@ def _feedback(item_id: int, standing: Standing) -> str | None:
     if reference is None or standing.verdict is None:
         return None
     rows = compare({"yours": standing.verdict, "reference": reference}, here.desk.taxonomy())
-    return render_template("parts/feedback.html", rows=rows)
+    names = {r.design["reference"] for r in here.desk.rounds(here.rater) if r.kind == TRAINING}
+    whose = reference_title(names.pop()) if len(names) == 1 else "the reference"
+    return render_template("parts/feedback.html", rows=rows, whose=whose)
 
 
 def _turn(item_id: int) -> Json:
@@ -183,11 +183,11 @@ def suggestions(item_id: int) -> Json:
         advice = here.advice.suggest(here.heading(item_id).ref)
     except BugstudyError as error:
         return {"html": render_template("parts/suggestions.html", trouble=str(error)), "hints": {}}
-    hints = {
-        each.dimension: {name: p for name, p in each.ranked[:_MOST_HINTS] if p >= _SMALLEST_HINT}
-        for each in advice.dimensions
+    shown = {
+        "ranked": {each["dimension"]: each["ranked"] for each in advice["dimensions"]},
+        "precedents": [each["item"] for each in advice["precedents"]],
     }
     # Recorded first: if that fails, as it does for an item just drawn blind, nothing is sent.
-    shown = {"ranked": hints, "precedents": [each.item for each in advice.precedents]}
     here.desk.record_suggestion(here.rater, item_id, shown)
+    hints = {each["dimension"]: each["hints"] for each in advice["dimensions"]}
     return {"html": render_template("parts/suggestions.html", advice=advice), "hints": hints}

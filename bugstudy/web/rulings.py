@@ -53,6 +53,7 @@ def _turn(dispute: Dispute, upcoming: Dispute | None) -> Json:
         "version": dispute.version,
         "verdict": start.to_json(),
         "reason": ruling.reason if ruling else "",
+        "undecided": () if ruling else dispute.differs,
         "raters": [{"name": name, "verdict": v.to_json()} for name, v in dispute.verdicts.items()],
         "comparison": render_template(
             "parts/dispute.html",

@@ -42,6 +42,7 @@ class LabellingPage:
             self._server = make_server(
                 _HOST, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()
             )
+        self._advice = app.extensions["bugstudy"].advice
         self.url = f"http://{_HOST}:{port}/"
         self._thread = threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True)
         self._thread.start()
@@ -54,6 +55,8 @@ class LabellingPage:
     def close(self) -> None:
         self._server.shutdown()
         self._thread.join()
+        if self._advice:
+            self._advice.close()
 
     def __enter__(self) -> Self:
         return self

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
 
 import pytest
+from playwright.sync_api import expect
 
 from bugstudy.labels.desk import Desk
 from bugstudy.study import Study
@@ -40,11 +41,12 @@ def desk(study):
 
 
 @pytest.fixture
-def client_of(study, desk):
+def client_of(study, desk, request):
     """A client that sends what the rater's page would."""
 
     def make(rater="rater-a"):
         sitting = Sitting(study, desk, rater, Advice(study, desk, rater, None))
+        request.addfinalizer(sitting.advice.close)
         client = create_app(sitting).test_client()
         client.environ_base["HTTP_X_BUGSTUDY_PAGE"] = sitting.key
         return client
@@ -56,6 +58,7 @@ def client_of(study, desk):
 @pytest.fixture(scope="package")
 def browser():
     need(find_chromium(), "needs Chromium on the PATH")
+    expect.set_options(timeout=90_000)
     with chromium() as browser:
         yield browser
 

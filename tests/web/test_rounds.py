@@ -18,7 +18,7 @@ def disputed(study):
         "rater-b": [
             TYPO,
             RACE,
-            {**RACE, "symptom": "Crash", "note": SECRET},
+            {**RACE, "symptom": "Crash", "stage": "high-level", "note": SECRET},
             {"not_a_bug": "test"},
         ],
     }.items():
@@ -68,19 +68,20 @@ def test_the_page_starts_in_the_raters_round_and_ends_at_its_agreement(study, ne
     assert [url for url in asked if url.endswith("/suggestions")] == []
     tab.page.get_by_role("button", name="See the agreement").click()
     expect(tab("h1")).to_have_text("Agreement in pilot")
-    expect(tab(".statistics tr:has-text('Root cause') td b").first).to_have_text("50%")
+    expect(tab(".statistics tr:has-text('Root cause') td b").first).to_have_text("50.0%")
     expect(tab(".statistics tr:has-text('Bug or not')")).to_contain_text("undefined")
     expect(tab(".pairs tr:has-text('Root cause') td")).to_have_text(
         ["Root cause", "Concurrency", "Typo", "1"]
     )
 
 
+@pytest.mark.filterwarnings("ignore:Undefined for")
 def test_the_agreement_page_shows_the_studys_own_figures(disputed, study, client_of):
     table = study.agreement(round="pilot").set_index(["dimension", "statistic"])
     value, low, high, _ = table.loc["root_cause", "cohen_kappa"]
     html = client_of().get("/api/agreement?round=pilot").json["html"]
     assert value == pytest.approx(0.4)
-    assert f"<b>0.40</b><small>{low:.2f} to {high:.2f}</small>" in html.replace("−", "-")
+    assert f"<b>0.400</b><small>{low:.3f} to {high:.3f}</small>" in html.replace("−", "-")
 
 
 def test_a_judge_rules_from_the_keyboard_and_must_give_a_reason(disputed, study, new_tab, serve):
@@ -90,6 +91,8 @@ def test_a_judge_rules_from_the_keyboard_and_must_give_a_reason(disputed, study,
     expect(tab(".comparison")).to_contain_text(SECRET)
     assert tab.chosen == ["Crash"]
     tab.press("w Enter")
+    expect(tab("#status")).to_have_text("Stage is still missing.")
+    tab.press("x Enter")
     expect(tab("#status")).to_have_text("Give the reason for your ruling.")
     tab.type("A lock is added")
     tab.press("Enter")
@@ -124,6 +127,6 @@ def test_a_trainee_sees_the_authors_labels_only_after_giving_their_own(study, ne
     tab.press("Enter")
     assert tab.item != first
     tab.press("w 4 Enter")
-    expect(tab(".comparison h2")).to_have_text("You agree with the study's authors")
+    expect(tab(".comparison h2")).to_have_text("You agree with the FSE'21 authors")
     tab.open("agreement", round="practice")
-    expect(tab(".statistics tr:has-text('Root cause') td b").first).to_have_text("50%")
+    expect(tab(".statistics tr:has-text('Root cause') td b").first).to_have_text("50.0%")

@@ -27,4 +27,3 @@ export const button = (label, onclick, kind = "") =>
   el(`button${kind}`, { type: "button", onclick }, label);
 export const number = (value) => value.toLocaleString("en");
 export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const percent = (share) => `${Math.round(100 * share)}%`;

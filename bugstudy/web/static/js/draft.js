@@ -49,11 +49,13 @@ export function prune(scheme, bug) {
 }
 
 /** The first required answer that is missing, as the bug's and the step's positions. */
-export function firstGap(scheme, draft) {
+export function firstGap(scheme, draft, unsettled) {
   if (!draft.isBug) return draft.reason ? null : { bug: 0, step: 0, title: "Reason" };
   for (const [bug, labels] of draft.bugs.entries()) {
     const steps = bugSteps(scheme, labels);
-    const step = steps.findIndex(({ column, optional }) => !optional && !labels[column]);
+    const step = steps.findIndex(
+      ({ column, optional }) => (!optional || unsettled.has(column)) && !labels[column],
+    );
     if (step >= 0) return { bug, step, title: steps[step].title };
   }
   return null;

@@ -1,6 +1,6 @@
 // Drawing the verdict form.
 
-import { $, button, el, fill, kbd, percent } from "./dom.js";
+import { $, button, el, fill, kbd } from "./dom.js";
 import { OPTION_KEYS } from "./keys.js";
 
 export const focusNote = () => $("#notes textarea").focus();
@@ -93,7 +93,7 @@ function optionView(form, step, position, index) {
     kbd(OPTION_KEYS[option.place ?? index] ?? "·"),
     el("span.name", {}, option.name),
     second && el("span.hint", {}, "2nd"),
-    hint && !second && el("span.hint", { title: "Suggested" }, percent(hint)),
+    hint && !second && el("span.hint", { title: "Suggested" }, hint),
   );
 }
 

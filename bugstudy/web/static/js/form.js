@@ -11,7 +11,7 @@ export class Form {
   }
 
   open(scheme, draft) {
-    Object.assign(this, { scheme, draft, bugAt: 0, hints: {} });
+    Object.assign(this, { scheme, draft, bugAt: 0, hints: {}, unsettled: new Set() });
     for (const bug of draft.bugs) prune(scheme, bug);
     this.goTo(0);
   }
@@ -66,6 +66,7 @@ export class Form {
     }
     if (column === REASON) this.draft.reason = name;
     else this.bug[column] = name;
+    this.unsettled.delete(column);
     this.edited(position + 1);
   }
 
@@ -110,6 +111,12 @@ export class Form {
     this.onChange();
   }
 
+  /** Leaving these columns empty takes an explicit "none", even where they are optional. */
+  insistOn(columns) {
+    this.unsettled = new Set(columns);
+    this.showGap();
+  }
+
   showHints(hints) {
     this.hints = hints;
     drawForm(this, { keepNotes: true });
@@ -125,7 +132,7 @@ export class Form {
 
   /** Go to the first missing answer and name it; nothing if the verdict is whole. */
   showGap() {
-    const gap = firstGap(this.scheme, this.draft);
+    const gap = firstGap(this.scheme, this.draft, this.unsettled);
     if (!gap) return null;
     this.bugAt = gap.bug;
     this.goTo(gap.step);

@@ -7,7 +7,7 @@ import { showTab } from "./guide.js";
 import { searchDialog } from "./search.js";
 import { thisTab } from "./storage.js";
 import { offerSuggestions } from "./suggestions.js";
-import { Workbench, remember, say, showProgress } from "./workbench.js";
+import { Workbench, complain, remember, say, showProgress } from "./workbench.js";
 
 const MOST_UNDONE = 200;
 const queue = { round: "", order: "" };
@@ -149,14 +149,26 @@ function drawQueue() {
   $("#order").hidden = Boolean(blind) || !settings.suggestions;
 }
 
+/** If the classifier cannot order the queue, say why and go on without it. */
+async function enterQueue(which, options) {
+  drawQueue();
+  if (queue.order) fill($("#progress"), "Ordering the queue…");
+  try {
+    await show(await get("turn", { ...queue, ...which }), options);
+  } catch (error) {
+    if (!queue.order) throw error;
+    queue.order = "";
+    await enterQueue(which, options);
+    complain("The queue is in its usual order.", error.message);
+  }
+}
+
 async function change(choice) {
   await bench.exclusively("The queue did not change.", async () => {
     const before = { ...queue };
     Object.assign(queue, choice);
-    drawQueue();
-    if (queue.order) say("Ordering the queue…");
     try {
-      await show(await get("turn", { ...queue, reorder: 1 }));
+      await enterQueue({ reorder: 1 });
     } catch (error) {
       Object.assign(queue, before);
       throw error;
@@ -172,8 +184,7 @@ function followAddress() {
     const first = await loadRounds();
     queue.round = address.get("round") ?? settings.round ?? first;
     queue.order = address.get("order") ?? (address.has("round") ? "" : settings.order);
-    drawQueue();
-    await show(await get("turn", { ...queue, item: address.get("item") }), { replace: true });
+    await enterQueue({ item: address.get("item") }, { replace: true });
   });
 }
 

@@ -26,7 +26,7 @@ async function show({ turn, progress }, { replace = false } = {}) {
   $("#above").innerHTML = turn.comparison;
   $("#reason").value = kept?.reason ?? turn.reason;
   document.querySelectorAll("#above [data-copy]").forEach((each, at) => (each.onclick = () => copy(at)));
-  if (!kept) bench.form.showGap();
+  bench.form.insistOn(turn.undecided);
 }
 
 function open(which, options) {
