@@ -1,3 +1,121 @@
+"""``bugstudy fuzz``."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from bugstudy.cli.common import Format, FormatOption, note, print_table
+from bugstudy.errors import BugstudyError
+
+if TYPE_CHECKING:
+    from bugstudy.fuzz.summary import Summary
+
 app = typer.Typer()
+
+
+def _standing(summary: "Summary") -> str:
+    return (
+        f"{summary.seconds:.0f} s, {summary.tests} tests, {summary.valid} valid, "
+        f"{summary.refused} refused, {len(summary.findings)} findings"
+    )
+
+
+class _Progress:
+    """Each new finding, and a line on the campaign: often on a terminal, seldom in a log."""
+
+    def __init__(self) -> None:
+        self.told: int | None = None
+        self.last = time.monotonic()
+
+    def __call__(self, summary: "Summary") -> None:
+        findings = list(summary.findings)
+        for finding in findings[self.told :] if self.told is not None else ():
+            note(f"found: {finding.signature}")
+        self.told = len(findings)
+        if time.monotonic() - self.last >= (5 if sys.stderr.isatty() else 30):
+            self.last = time.monotonic()
+            note(_standing(summary))
+
+
+@app.command()
+def fuzz(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The campaign's folder; used again, it resumes.")
+    ] = Path("fuzz-out"),
+    seconds: Annotated[
+        float | None, typer.Option("--time", metavar="SECONDS", help="Stop after this long.")
+    ] = None,
+    cpu_time: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Stop after this much CPU time.")
+    ] = None,
+    tests: Annotated[int | None, typer.Option(metavar="N", help="Stop after N tests.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Decides the tests (default 0).")
+    ] = None,
+    seeds: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Also recombine the tests of this TVM checkout."),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="VERSION", help="Compare with this TVM, installed into the cache."),
+    ] = None,
+    passes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also test the passes that this Python file defines."),
+    ] = None,
+    mutations: Annotated[bool, typer.Option(help="Apply the study's mutations.")] = True,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Tests at a time (default: one per core).")
+    ] = None,
+    timeout: Annotated[
+        int, typer.Option(metavar="SECONDS", help="CPU time after which a test is a hang.")
+    ] = 20,
+    memory: Annotated[int, typer.Option(metavar="MIB", help="Memory for each test.")] = 4096,
+    db: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Add the findings to this study, and take its labels."),
+    ] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Test TVM with generated programs, and write a reproducer for each finding.
+
+    Needs the extra "fuzz". Without a limit, it lists the findings already in the folder and
+    writes their Table 7 again. Findings do not change the exit code.
+
+    Example: bugstudy fuzz --time 300 --out fuzz-out
+    """
+    from bugstudy import fuzz as fuzzer
+    from bugstudy.fuzz.summary import Summary
+    from bugstudy.fuzz.tables import findings_table
+    from bugstudy.store.database import Store
+
+    if db and db.exists():
+        Store(db).close()  # a wrong file should not show only after an hour
+    if (seconds, cpu_time, tests) != (None, None, None):
+        try:
+            fuzzer.run(
+                out,
+                seconds=seconds,
+                cpu_seconds=cpu_time,
+                tests=tests,
+                seed=seed,
+                seeds=seeds,
+                against=against,
+                passes=passes,
+                mutations=mutations,
+                workers=workers,
+                timeout=timeout,
+                memory=memory,
+                progress=_Progress(),
+                say=note,
+            )
+        except KeyboardInterrupt:
+            raise BugstudyError("Interrupted. The same command resumes the campaign.") from None
+    summary = Summary.read(out)
+    fuzzer.report(out, study=db)
+    note(f"{_standing(summary)}. See {out / 'summary.json'}.")
+    print_table(findings_table(summary), format)

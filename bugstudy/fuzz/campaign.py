@@ -1,0 +1,335 @@
+"""A campaign: workers draw numbered tests until the time is up, and file what they find."""
+
+import hashlib
+import math
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from bugstudy.errors import InputError
+from bugstudy.fuzz import environment, oracles, reproducer
+from bugstudy.fuzz.failures import Failure
+from bugstudy.fuzz.generate import generate
+from bugstudy.fuzz.ops import OPS
+from bugstudy.fuzz.program import Program
+from bugstudy.fuzz.seeds import Fragment, harvest
+from bugstudy.fuzz.shrink import again, blame, shrink
+from bugstudy.fuzz.summary import Finding, Settings, Summary
+from bugstudy.fuzz.worker import Worker
+
+_GRACE = 10  # seconds past the end in which a shrink may still finish
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _families(ops: set[str] | Sequence[str]) -> set[str]:
+    return {OPS[op].family for op in ops}
+
+
+@dataclass
+class Campaign:
+    folder: Path
+    summary: Summary
+    workers: list[Worker]
+    fragments: Sequence[Fragment]
+    plugin: str
+    seconds: float
+    cpu_seconds: float
+    tests: float
+
+    def __post_init__(self) -> None:
+        self.lock = threading.RLock()
+        self.stopped = False
+        self._start, self._own_cpu = time.monotonic(), time.process_time()
+        self._before = self.summary.model_copy()
+        self._queue = list(self.summary.unfinished)
+        self._drawn = 0
+        self._shrinking: dict[tuple[str, str], threading.Lock] = {}
+
+    def _used(self) -> tuple[float, float]:
+        cpu = sum(worker.cpu_seconds for worker in self.workers)
+        return time.monotonic() - self._start, cpu + time.process_time() - self._own_cpu
+
+    def _is_over(self, grace: float = 0) -> bool:
+        wall, cpu = self._used()
+        return self.stopped or wall >= self.seconds + grace or cpu >= self.cpu_seconds + grace
+
+    def save(self) -> None:
+        with self.lock:
+            wall, cpu = self._used()
+            self.summary.seconds = round(self._before.seconds + wall, 1)
+            self.summary.cpu_seconds = round(self._before.cpu_seconds + cpu, 1)
+            self.summary.write(self.folder)
+
+    def _next_test(self) -> int | None:
+        with self.lock:
+            if self._is_over() or self._drawn >= self.tests:
+                return None
+            self._drawn += 1
+            if self._queue:
+                return self._queue.pop(0)
+            self.summary.unfinished.append(self.summary.next_test)
+            self.summary.next_test += 1
+            return self.summary.unfinished[-1]
+
+    def work(self, worker: Worker, other: Worker | None) -> None:
+        settings = self.summary.settings
+        while (index := self._next_test()) is not None:
+            program = generate(
+                settings.seed,
+                index,
+                mutations=settings.mutations,
+                fragments=self.fragments,
+                extra_passes=worker.own_passes,
+            )
+            self._count(index, program, self.test(index, program, worker, other))
+
+    def test(self, index: int, program: Program, worker: Worker, other: Worker | None) -> str:
+        verdict = oracles.check(program, worker)
+        for failure in verdict.failures:
+            self._file(index, failure, worker, other)
+        if other and verdict.status == "passed":
+            theirs = oracles.check(program, other)
+            for failure in theirs.failures:
+                self._file(index, failure, other, worker)
+            if theirs.values and (
+                split := oracles.disagreement(
+                    "version", program.exposed(), verdict.values, theirs.values
+                )
+            ):
+                self._file(index, split, worker, other)
+        return verdict.status
+
+    def _count(self, index: int, program: Program, status: str) -> None:
+        with self.lock:
+            summary = self.summary
+            summary.unfinished.remove(index)
+            summary.tests += 1
+            summary.valid += status != "invalid"
+            summary.refused += status == "refused"
+            summary.failed += status == "failed"
+            if status == "passed":
+                for op in sorted(program.ops):
+                    summary.operators[op] = summary.operators.get(op, 0) + 1
+                for name in sorted({*program.passes}):
+                    summary.passes[name] = summary.passes.get(name, 0) + 1
+
+    def _count_repeat(self, matches: Callable[[Finding], bool]) -> bool:
+        with self.lock:
+            known = next(filter(matches, self.summary.findings), None)
+            if known:
+                known.hits += 1
+            return bool(known)
+
+    def _file(self, index: int, failure: Failure, worker: Worker, other: Worker | None) -> None:
+        version, program = worker.environment.version, failure.program
+
+        def explains(known: Finding) -> bool:
+            if (known.tvm, known.key) != (version, failure.key):
+                return False
+            if known.signature == known.key:
+                return True
+            same_graph = _families(known.operators) <= _families(program.ops)
+            return {*known.passes} <= {*program.passes} and (
+                same_graph if known.form == "dataflow" else known.form == program.form
+            )
+
+        # One shrink at a time for each kind of failure, so that a repeat is known as one.
+        with self._shrinking.setdefault((version, failure.key), threading.Lock()):
+            if self._count_repeat(explains):
+                return
+            small, shrunk = shrink(failure, worker, other, lambda: self._is_over(_GRACE))
+            if small is failure and not again(failure, program, worker, other):
+                with self.lock:
+                    self.summary.unrepeatable += 1
+                return
+            signature = _signature(small)
+            if not self._count_repeat(lambda f: (f.tvm, f.signature) == (version, signature)):
+                self._add(index, small, signature, shrunk, worker, other)
+
+    def _add(
+        self,
+        index: int,
+        failure: Failure,
+        signature: str,
+        shrunk: bool,
+        worker: Worker,
+        other: Worker | None,
+    ) -> None:
+        version, program = worker.environment.version, failure.program
+        name = _digest(f"{version} {signature}")
+        words = "_".join(re.findall("[a-z0-9]+", signature.lower()))[:48].rstrip("_")
+        path = self.folder / "findings" / f"{words}_{name[:6]}.py"
+        path.parent.mkdir(exist_ok=True)
+        plugin = self.plugin if {*program.passes} & {*worker.own_passes} else ""
+        text = reproducer.script(failure, signature, version, worker.seconds, plugin)
+        path.write_text(text, encoding="utf-8")
+        culprit, stage = blame(failure)
+        finding = Finding(
+            id=name,
+            signature=signature,
+            symptom=failure.symptom,
+            reproducer=path.relative_to(self.folder).as_posix(),
+            stage=stage,
+            culprit=culprit,
+            oracle=failure.oracle,
+            tvm=version,
+            detail=failure.detail,
+            operators=sorted(program.ops),
+            passes=list(program.passes),
+            calls=len(program.nodes),
+            shrunk=shrunk,
+            reproduces=worker.run_script(path).status != "ok",
+            origin=program.origin,
+            test=index,
+            cpu_seconds=round(self._before.cpu_seconds + self._used()[1], 1),
+            key=failure.key,
+            form=program.form,
+            in_other_version=other.run_script(path).status != "ok" if other else None,
+        )
+        with self.lock:
+            self.summary.findings.append(finding)
+
+
+def _signature(failure: Failure) -> str:
+    """The key, and for a failure that does not say where it arose, what shrinking left."""
+    if failure.located:
+        return failure.key
+    culprit, _ = blame(failure)
+    if failure.phase.startswith("pass"):
+        return failure.key
+    if failure.program.form != "dataflow":
+        return (
+            f"{failure.key}: {f'{culprit}, ' * bool(failure.program.passes)}{failure.program.form}"
+        )
+    if failure.program.passes and culprit != "ConvertLayout":  # which has a rule per operator
+        return f"{failure.key}: {culprit}"
+    if failure.program.passes:
+        return f"{failure.key}: {culprit}, {OPS[failure.program.nodes[-1].op].family}"
+    # If two calls are needed, the first gave the second something that it should not have.
+    return f"{failure.key}: {OPS[failure.program.nodes[0].op].family}"
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    import fcntl
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"A campaign is running in {folder}. Choose another --out.") from None
+        yield
+    finally:
+        os.close(handle)
+
+
+def _open(folder: Path, settings: Settings, seed_given: bool) -> Summary:
+    if not (folder / "summary.json").exists():
+        return Summary(settings=settings)
+    summary = Summary.read(folder)
+    for name, before in summary.settings:
+        now = getattr(settings, name)
+        if now != before and (name != "seed" or seed_given):
+            raise InputError(
+                f"The campaign in {folder} has another setting for {name} ({before}, not {now}). "
+                "Resume it with the same options, or choose another --out."
+            )
+    return summary
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run(
+    out: str | PathLike[str],
+    *,
+    seconds: float | None = None,
+    cpu_seconds: float | None = None,
+    tests: int | None = None,
+    seed: int | None = None,
+    seeds: str | PathLike[str] | None = None,
+    against: str | None = None,
+    passes: str | PathLike[str] | None = None,
+    mutations: bool = True,
+    workers: int | None = None,
+    timeout: int = 20,
+    memory: int = 4096,
+    progress: Callable[[Summary], None] = lambda summary: None,
+    say: Callable[[str], None] = lambda message: None,
+) -> Summary:
+    """Fuzz TVM until the first of the limits given, or go on with the campaign in ``out``."""
+    limits = [math.inf if limit is None else limit for limit in (seconds, cpu_seconds, tests)]
+    if not all(limit > 0 for limit in limits) or min(limits) == math.inf:
+        raise InputError("Say when to stop, with a positive --time, --cpu-time or --tests.")
+    if timeout < 1 or memory < 1024 or (workers is not None and workers < 1):
+        raise InputError("--timeout and --workers must be at least 1, and --memory at least 1024.")
+    folder, tvm = Path(out), environment.installed()
+    version = environment.release(against) if against else None
+    if version == tvm.version:
+        raise InputError(f"TVM {version} is the one under test. Give --against another version.")
+    plugin = Path(passes) if passes else None
+    if plugin and not plugin.is_file():
+        raise InputError(
+            f"{plugin} is not a file. Give --passes a Python file that defines passes."
+        )
+    source = plugin.read_text(encoding="utf-8-sig", errors="replace") if plugin else ""
+    fragments = harvest(Path(seeds)) if seeds else []
+    if fragments:
+        operators = {node.op for fragment in fragments for node in fragment.nodes}
+        say(f"Harvested {len(fragments)} graphs with {len(operators)} operators.")
+    settings = Settings(
+        seed=seed or 0,
+        tvm=tvm.version,
+        against=version,
+        mutations=mutations,
+        seeds=_digest(repr(fragments)) if fragments else None,
+        passes=_digest(source) if plugin else None,
+    )
+    with _claimed(folder), ExitStack() as stack:
+        summary = _open(folder, settings, seed is not None)
+        if summary.tests:
+            say(f"Resuming after {summary.tests} tests.")
+        summary.workers = workers or _cores()
+        older = environment.set_up(version, say) if version else None
+
+        def start(where: environment.Environment) -> Worker:
+            worker = Worker(where, seconds=timeout, memory=memory, plugin=plugin)
+            return stack.enter_context(closing(worker))
+
+        pairs = [(start(tvm), start(older) if older else None) for _ in range(summary.workers)]
+        everyone = [worker for pair in pairs for worker in pair if worker]
+        for worker in everyone:
+            worker.wait_until_ready()
+        campaign = Campaign(folder, summary, everyone, fragments, source, *limits)
+        with ThreadPoolExecutor(len(pairs)) as pool:
+            progress(summary)
+            running = {pool.submit(campaign.work, *pair) for pair in pairs}
+            try:
+                while running:
+                    done, running = wait(running, 2, FIRST_EXCEPTION)
+                    for future in done:
+                        future.result()
+                    campaign.save()
+                    progress(summary)
+            finally:
+                campaign.stopped = True
+                for worker in everyone:
+                    worker.kill()
+                wait(running)
+                campaign.save()
+    return summary

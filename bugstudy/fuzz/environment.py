@@ -1,0 +1,78 @@
+"""Finds the TVM to test, and sets up another version of it in the user's cache."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata, util
+from pathlib import Path
+
+from bugstudy.errors import BugstudyError, InputError, warn
+from bugstudy.files import cache_dir
+
+# Each wheel of TVM works with one release of its FFI. Others load, then cause false segfaults.
+FFI_FOR = {"0.27.0.post1": "0.1.14.post0", "0.26.0": "0.1.13.post2", "0.25.0.post1": "0.1.12"}
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    version: str
+
+
+def _version_of(distribution: str) -> str | None:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def installed() -> Environment:
+    """The TVM beside bugstudy, once it is known to have the right FFI."""
+    if sys.platform == "win32":
+        raise InputError("The fuzzer forks a process for each test. On Windows, run it in WSL.")
+    version, ffi = _version_of("apache-tvm"), _version_of("apache-tvm-ffi")
+    if version is None and util.find_spec("tvm") is None:
+        raise InputError('TVM is not installed. In bugstudy\'s folder: pip install ".[fuzz]"')
+    version = version or "source build"
+    if version not in FFI_FOR:
+        warn(
+            f"TVM ({version}) is not one of {', '.join(FFI_FOR)}. If apache-tvm-ffi {ffi} is "
+            "not the release it was built with, segfaults will be false."
+        )
+    elif ffi != FFI_FOR[version]:
+        raise InputError(
+            f"TVM {version} needs apache-tvm-ffi {FFI_FOR[version]}, but {ffi} is installed, "
+            f"which causes false segfaults. Run: pip install apache-tvm-ffi=={FFI_FOR[version]}"
+        )
+    return Environment(sys.executable, version)
+
+
+def release(typed: str) -> str:
+    """The release that ``0.26`` or ``v0.26.0`` stands for."""
+    for version in FFI_FOR:
+        if f"{version}.".startswith(f"{typed.removeprefix('v')}.") and "." in typed:
+            return version
+    raise InputError(f"No known FFI fits TVM {typed!r}. Choose from {', '.join(FFI_FOR)}.")
+
+
+def set_up(version: str, say: Callable[[str], None]) -> Environment:
+    """A virtual environment with that release of TVM, made on first use."""
+    folder = cache_dir("tvm", f"{version}-py{sys.version_info.major}.{sys.version_info.minor}")
+    python, ready = folder / "bin" / "python", folder / "ready"
+    if not (ready.exists() and python.exists()):
+        say(f"Installing TVM {version} into {folder}")
+        shutil.rmtree(folder, ignore_errors=True)
+        pins = [f"apache-tvm=={version}", f"apache-tvm-ffi=={FFI_FOR[version]}"]
+        commands: list[list[str | Path]] = [
+            [sys.executable, "-m", "venv", folder],
+            [python, "-m", "pip", "install", "--quiet", "--only-binary", ":all:", *pins],
+        ]
+        for command in commands:
+            done = subprocess.run(command, capture_output=True, text=True)
+            if done.returncode:
+                last = (done.stderr or done.stdout).strip().rpartition("\n")[2]
+                raise BugstudyError(f"Could not install TVM {version} into {folder}: {last}")
+        ready.touch()
+    return Environment(str(python), version)

@@ -1,0 +1,109 @@
+"""How far a result may stray. Infinity means that an element is not checked."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bugstudy.fuzz.ops import OPS, Undefined, compute
+from bugstudy.fuzz.ops.base import Array, Kind, is_float
+from bugstudy.fuzz.program import Node, Program
+
+# One rounding, generously. TVM keeps many attributes in 32 bits, which bounds float64 too.
+_EPSILON = {"float16": 1e-3, "float32": 1e-6, "float64": 1e-7}
+_ROUNDINGS = 16
+_TRIALS = 6
+
+
+def _epsilon(arrays: Sequence[Array]) -> float:
+    return max((_EPSILON[array.dtype.name] for array in arrays if is_float(array)), default=0.0)
+
+
+def _distance(a: Array, b: Array) -> Array:
+    distance = np.abs(a.astype("float64") - b.astype("float64"))
+    return np.where(np.isnan(distance), np.inf, distance)
+
+
+def differs(actual: Array, expected: Array, tolerance: Array) -> Array:
+    """Which elements are wrong."""
+    with np.errstate(all="ignore"):
+        close = (tolerance > 0) & (_distance(actual, expected) <= tolerance)
+        return np.asarray((actual != expected) & ~close)
+
+
+def _may_overflow(arrays: Sequence[Array]) -> bool:
+    """Whether a sum of products of these may leave the dtype's range on the way."""
+    return any(
+        not np.square(array.astype("float64")).sum() < np.finfo(array.dtype).max.item() / 8
+        for array in arrays
+        if is_float(array)
+    )
+
+
+def of_call(node: Node, operands: Sequence[Array], expected: Array) -> Array:
+    """For one call on known operands: its own rounding, and how it magnifies a rounding."""
+    kind, epsilon = OPS[node.op].kind, _epsilon([*operands, expected])
+    with np.errstate(all="ignore"):
+        if kind is Kind.EXACT or not epsilon:
+            return np.where(np.isnan(expected.astype("float64")), np.inf, 0.0)
+        if kind is Kind.ACCUMULATING and _may_overflow(operands):
+            return np.full(expected.shape, np.inf)
+        rng, spread = np.random.default_rng(0), np.zeros(expected.shape)
+        for _ in range(_TRIALS // 2):
+            noise = [2 * epsilon * rng.choice([-1, 1], array.shape) for array in operands]
+            for sign in (1, -1):
+                shaken = [
+                    np.asarray(array * (1 + sign * shake)).astype(array.dtype)
+                    if is_float(array)
+                    else array
+                    for array, shake in zip(operands, noise, strict=True)
+                ]
+                try:
+                    result = compute(node.op, shaken, node.attrs, node.field)
+                except Undefined:
+                    return np.full(expected.shape, np.inf)
+                spread = np.maximum(spread, _distance(result, expected))
+        own = _ROUNDINGS * epsilon * (1 + np.abs(expected.astype("float64"))) * is_float(expected)
+        return np.where(np.isfinite(own), own + 4 * spread, np.inf)
+
+
+def of_program(program: Program, *, lossy: bool = False) -> dict[str, Array] | None:
+    """For each output of a whole program, whose roundings a pass may move or merge.
+
+    The reference runs several times with every rounded value shaken within its tolerance.
+    There is no answer if a value is not finite, or if shaking makes the program undefined.
+    """
+    values = program.evaluate()
+    largest = 200 if lossy else np.inf
+    if not all((np.abs(array) < largest).all() for array in values.values() if is_float(array)):
+        return None
+    slack = {name: np.zeros(array.shape) for name, array in values.items()}
+    for node in program.nodes:
+        slack[node.name] = of_call(node, [values[arg] for arg in node.args], values[node.name])
+    for name, array in values.items():
+        if lossy and is_float(array):
+            slack[name] = slack[name] + _ROUNDINGS * _EPSILON["float16"] * (1 + np.abs(array))
+    if not all(np.isfinite(array).all() for array in slack.values()):
+        return None
+
+    def shake(name: str, array: Array, trial: int) -> Array:
+        if not is_float(array):
+            return array
+        rng = np.random.default_rng([trial // 2, *name.encode()])
+        noise = rng.uniform(-0.5, 0.5, array.shape) * (-1) ** trial
+        return np.asarray(array + noise * slack[name]).astype(array.dtype)
+
+    spread = {name: np.zeros(values[name].shape) for name in program.outputs}
+    with np.errstate(all="ignore"):
+        for trial in range(4 * _TRIALS):
+            shaken = {leaf.name: shake(leaf.name, leaf.array, trial) for leaf in program.leaves}
+            try:
+                for node in program.nodes:
+                    shaken[node.name] = shake(node.name, node.compute(shaken), trial)
+                for name in spread:
+                    spread[name] = np.maximum(spread[name], _distance(shaken[name], values[name]))
+            except (Undefined, ValueError):
+                return None
+    return {
+        name: 3 * moved if is_float(values[name]) else np.where(moved + slack[name], np.inf, 0.0)
+        for name, moved in spread.items()
+    }

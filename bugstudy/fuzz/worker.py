@@ -1,0 +1,137 @@
+"""The campaign's end of a process that runs TVM."""
+
+import os
+import pickle
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bugstudy.errors import BugstudyError, InputError
+from bugstudy.fuzz import tvmscript
+from bugstudy.fuzz.environment import Environment
+from bugstudy.fuzz.ops.base import Array
+from bugstudy.fuzz.passes import PASSES
+from bugstudy.fuzz.program import Program
+
+# One thread each: workers already fill the cores, and a forked thread pool would hang.
+_ONE_THREAD = dict.fromkeys(("TVM_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+@dataclass
+class Outcome:
+    status: str  # ok, error, died, hang or ill-formed
+    phase: str  # parse, "pass NAME", "build NAME" or run
+    log: str = ""
+    error: str = ""
+    message: str = ""
+    frames: list[tuple[str, int, str]] = field(default_factory=list)
+    types: list[tuple[str, list[int | None] | None]] = field(default_factory=list)
+    outputs: list[Array] = field(default_factory=list)
+    inputs_kept: bool = True
+
+
+def _pack(array: Array) -> tuple[str, tuple[int, ...], bytes]:
+    return array.dtype.name, array.shape, array.tobytes()
+
+
+def pipeline(program: Program) -> list[tuple[str, str]]:
+    """Each pass with the Python that makes it. A user's own pass goes by its name."""
+    # The build cannot take a local function until it is lifted.
+    names = [*program.passes, *["LambdaLift"] * (program.form == "closure")]
+    return [(name, PASSES.get(name, name)) for name in names]
+
+
+class Worker:
+    def __init__(
+        self, environment: Environment, *, seconds: int, memory: int, plugin: Path | None = None
+    ) -> None:
+        self.environment = environment
+        self.seconds = seconds
+        self.cpu_seconds = 0.0
+        self.own_passes: list[str] = []
+        self._limits = {"seconds": seconds, "memory": memory * 2**20}
+        self._plugin = plugin
+        self._known: set[str] = set()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        server = Path(__file__).with_name("server.py")
+        self._process = subprocess.Popen(
+            [environment.python, "-P", server, *([plugin] if plugin else [])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, **_ONE_THREAD},
+            process_group=0,  # Ctrl-C must not look like a crash of TVM
+        )
+
+    def wait_until_ready(self) -> None:
+        greeting = self._receive()
+        self.own_passes = greeting["passes"]
+        self._known = {*greeting["known"], *self.own_passes}
+        if self._plugin and not self.own_passes:
+            raise InputError(
+                f"{self._plugin} defines no pass. Give each pass a top-level name, "
+                "as @tvm.transform.module_pass(opt_level=0) does for a function."
+            )
+        if taken := sorted(PASSES.keys() & self.own_passes):
+            raise InputError(f"{self._plugin}: {taken[0]} is one of TVM's passes. Rename yours.")
+
+    def _receive(self) -> dict[str, Any]:
+        assert self._process.stdout
+        try:
+            reply = pickle.load(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            self._log.seek(0)
+            log = self._log.read().decode(errors="replace").strip()
+            last = log.splitlines()[-1] if log else f"exit code {self._process.wait()}"
+            if self._plugin and not self._known and self._plugin.name in log:
+                raise InputError(f"{self._plugin} does not load: {last}") from None
+            raise BugstudyError(
+                f"The TVM {self.environment.version} worker ended: {last}"
+            ) from None
+        self.cpu_seconds = reply.pop("cpu")
+        return reply
+
+    def _ask(self, job: Mapping[str, object]) -> Outcome:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):  # _receive says why
+            pickle.dump({**job, **self._limits}, self._process.stdin, protocol=4)
+            self._process.stdin.flush()
+        reply = self._receive()
+        packed = reply.pop("outputs", [])
+        outputs = [np.frombuffer(data, dtype).reshape(shape) for dtype, shape, data in packed]
+        return Outcome(**reply, outputs=outputs)
+
+    def run(self, program: Program, *, optimized: bool) -> Outcome:
+        constants = tvmscript.constants(program)
+        return self._ask(
+            {
+                "source": tvmscript.render(program),
+                "constants": {name: _pack(array) for name, array in constants.items()},
+                "inputs": [_pack(leaf.array) for leaf in program.inputs],
+                "passes": [entry for entry in pipeline(program) if entry[0] in self._known],
+                "opt_level": 3 if optimized else 0,
+            }
+        )
+
+    def run_script(self, path: Path) -> Outcome:
+        return self._ask({"script": str(path.resolve())})
+
+    def kill(self) -> None:
+        """End the process, and the test that it may be running."""
+        if self._process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, 9)
+        self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        for stream in (self._process.stdin, self._process.stdout, self._log):
+            with suppress(BrokenPipeError):
+                assert stream
+                stream.close()
