@@ -167,7 +167,7 @@ def export(
     Example: bugstudy export --rater rater-a --round round-1 --out rater-a.xlsx
     """
     modes = {"--rater": rater, "--disputes": disputes, "--ratings": ratings, "--archive": archive}
-    mode, *others = [flag for flag, given in modes.items() if given] or [None]
+    mode, *others = [flag for flag, given in modes.items() if given] or [""]
     if others:
         raise InputError(f"{mode} and {others[0]} write different things; give one of them.")
     copy = ("--rater", "--disputes")
@@ -188,7 +188,7 @@ def export(
     if format and out and out.suffix.lower() != f".{format}":
         raise InputError(f"--format {format} does not fit {out.name}; the suffix alone will do.")
 
-    if mode is None:
+    if not mode:
         from bugstudy.datasets import load
 
         if source is None:

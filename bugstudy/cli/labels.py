@@ -194,6 +194,7 @@ def agreement(
         **reading,
     )
     if confusion:
+        note(f"Rows: {table.index.name}. Columns: {table.columns.name}.")
         table = table.reset_index(names=confusion, allow_duplicates=True)
     print_table(table, format)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import tempfile
 import zipfile
@@ -14,7 +15,7 @@ import yaml
 from sqlalchemy import select
 
 import bugstudy
-from bugstudy.errors import InputError
+from bugstudy.errors import InputError, warn
 from bugstudy.files import atomic_path
 from bugstudy.labels import archive, outcomes, rounds
 from bugstudy.labels.journal import MODEL, Journal
@@ -105,6 +106,8 @@ def _write_data(study: "Exchange", folder: Path, anonymise: bool, text: bool) ->
     ratings = found.to_frame()
     ratings.attrs = {"dimensions": found.columns, "notes": found.notes}
     tables = {"bugs": bugs, "ratings": ratings, **own, **extra}
+    if anonymise:
+        _replace_names(tables, names)
     manifest = {
         archive.FORMAT_KEY: archive.FORMAT,
         "name": folder.name,
@@ -159,6 +162,18 @@ def _names(journal: Journal, anonymise: bool) -> dict[str, str]:
     return {name: f"rater-{n}" if anonymise else name for n, name in enumerate(names, 1)}
 
 
+def _replace_names(tables: dict[str, pd.DataFrame], names: dict[str, str]) -> None:
+    """In what raters wrote, too. A name of a letter or two cannot be told from a word."""
+    new = {name.lower(): number for name, number in names.items() if len(name) > 2}
+    either = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.IGNORECASE)
+    for table in tables.values() if new else ():
+        for column in {"note", "reason", "not_a_bug"} & set(table.columns):
+            texts = table[column].astype("str").str
+            table[column] = texts.replace(pattern, lambda m: new.get(m[0].lower(), ""), regex=True)
+    warn("Raters are numbered. Notes and the rounds' names may still tell who is who; read them.")
+
+
 def _rulings(journal: Journal, names: dict[str, str]) -> pd.DataFrame:
     records = [
         record for case in outcomes.cases(journal).values() if (record := case.ruling.record)
@@ -209,8 +224,8 @@ def _provenance(journal: Journal, names: dict[str, str]) -> dict[str, Any]:
         about = {"name": round.name, "kind": round.kind, "blind": round.blind}
         size = len(rounds.queue_of(session, round))
         described.append(
-            about | {"items": size, "raters": sorted(map(names.get, round.raters))} | design
-        )  # type: ignore[type-var]
+            about | {"items": size, "raters": sorted(names[name] for name in round.raters)} | design
+        )
     return {
         "revisions": [
             {"repository": repository, "branch": branch, "sha": sha}

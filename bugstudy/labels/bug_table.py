@@ -40,7 +40,7 @@ def bug_table(journal: Journal, labelled_by: str | None = None) -> pd.DataFrame:
         item = items[case.item_id]
         return item.project or "", str(item.date or ""), item.repo or "", item.number or 0, item.ref
 
-    rows = []
+    rows: list[dict[str, Any]] = []
     for case in sorted(fixes, key=order):
         item, stratum, record = items[case.item_id], stratum_of.get(case.item_id), case.record
         assert record and record.verdict

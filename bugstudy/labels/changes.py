@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import yaml
+from pydantic import ValidationError
 from sqlalchemy import select
 
 from bugstudy.errors import InputError, did_you_mean, warn
@@ -29,7 +29,7 @@ class _Draft:
 
     def __init__(self, journal: Journal, column: str) -> None:
         self.taxonomy = journal.taxonomies.current
-        self.content = self.taxonomy.model_dump(mode="json")
+        self.content = self.taxonomy.model_dump(mode="json", exclude_none=True)
         by_fold = {fold(name): name for name in self.taxonomy.columns}
         self.column = by_fold.get(fold(column), column)
         self.key = self.taxonomy.dimension(self.column).key
@@ -43,6 +43,12 @@ class _Draft:
         )
         return next((each, entry) for each in lists for entry in each if entry["name"] == name)
 
+    def meaning(self, label: str) -> str | None:
+        try:
+            return self.taxonomy.resolve(self.column, label)
+        except InputError:
+            return None
+
     def mention(self, old: str, new: Sequence[str]) -> None:
         """Keep the tie-break rules and the conditions that name a category in step."""
         if self.column != self.key:
@@ -55,13 +61,21 @@ class _Draft:
                 other["only_when"][self.key] = old if old in new else new[0]
 
     def finished(self) -> Taxonomy:
-        return Taxonomy.from_yaml(yaml.safe_dump(self.content), "The changed taxonomy")
+        try:
+            return Taxonomy.model_validate(self.content)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(f"The taxonomy cannot be changed so: {problem}.") from None
 
 
 def merge(journal: Journal, column: str, names: Sequence[str], into: str) -> int:
     """Make one category of several, or of one: a rename. The old names stay as aliases."""
     draft, into = _Draft(journal, column), into.strip()
-    others = [c for c in draft.taxonomy.categories(draft.column) if fold(c) == fold(into)]
+    named = [draft.find(name)[1]["name"] for name in names]
+    if not named:
+        raise InputError("Name the categories to merge.")
+    others = [name for name in [draft.meaning(into)] if name and name not in named]
+    into = others[0] if others else into
     found = {entry["name"]: (home, entry) for home, entry in map(draft.find, [*others, *names])}
     (home, kept), *rest = found.values()
     if any(other_home is not home for other_home, _ in rest):
@@ -88,8 +102,8 @@ def merge(journal: Journal, column: str, names: Sequence[str], into: str) -> int
 def rename(journal: Journal, column: str, old: str, new: str) -> int:
     draft = _Draft(journal, column)
     name = draft.find(old)[1]["name"]
-    if any(fold(c) == fold(new) and c != name for c in draft.taxonomy.categories(draft.column)):
-        raise InputError(f"{new!r} is a category already. To join the two, merge them.")
+    if (taken := draft.meaning(new)) not in (None, name):
+        raise InputError(f"{new!r} already means {taken!r}. To join the two, merge them.")
     return merge(journal, column, [name], new)
 
 
@@ -101,12 +115,11 @@ def split(journal: Journal, column: str, name: str, parts: Sequence[str]) -> int
     parts = [old if fold(part) == fold(old) else part for part in parts]
     if len(set(parts)) < 2:
         raise InputError("A split needs two parts or more; the old name may be one of them.")
-    scope = {key: list(entry[key]) for key in ("only_projects", "except_projects") if key in entry}
+    scope: dict[str, Any] = {
+        key: entry[key] for key in ("only_projects", "except_projects") if key in entry
+    }
     place = home.index(entry)
-    home[place : place + 1] = [
-        entry if part == old else {"name": part, **{key: [*v] for key, v in scope.items()}}
-        for part in parts
-    ]
+    home[place : place + 1] = [entry if part == old else {"name": part, **scope} for part in parts]
     draft.mention(old, parts)
     change = f"split {old} into {', '.join(parts)} in {draft.column}"
     return _commit(journal, draft.finished(), {draft.column: {old: old + TO_REVIEW}}, change)
@@ -123,11 +136,10 @@ def restrict(
     for project in (*only, *without):
         if fold(project) not in map(fold, projects):
             warn(f"The study has no project {project!r} yet.{did_you_mean(project, projects)}")
-    try:
+    if draft.meaning(name) or not only:
         entry = draft.find(name)[1]
-    except InputError:
-        if not only:
-            raise
+    else:
+        warn(f"{name!r} is added as a new category of {draft.column}.")
         entry = {"name": name.strip()}
         draft.dimension["categories"].append(entry)
     entry |= {"only_projects": list(only), "except_projects": list(without)}

@@ -93,7 +93,9 @@ def take_submissions(
 ) -> None:
     """All of one file or none: every faulty line is reported, so one pass can mend them."""
     session = journal.session
-    answered = [each for each in submissions if each.content or each.accept or each.reason]
+    answered = [
+        each for each in submissions if set(each.content) - {"note"} or each.accept or each.reason
+    ]
     if not answered:
         raise InputError(f"{source} holds no verdict: none of its items has an answer.")
     errors: list[str] = []

@@ -119,12 +119,16 @@ class Journal:
     def records(self, *where: ColumnElement[bool], newest: int | None = None) -> list[Record]:
         """Oldest first; or, with ``newest``, that many from the end, backwards."""
         order = Annotation.id if newest is None else Annotation.id.desc()
-        rows = self.session.execute(_RECORDS.where(*where).order_by(order).limit(newest))
-        carry = self.taxonomies.carry
-        return [
-            Record(*values, given and carry(Verdict.from_json(given), version, project or ""))  # type: ignore[call-arg]
-            for *values, given, version, project in rows
-        ]
+        records = []
+        for row in self.session.execute(_RECORDS.where(*where).order_by(order).limit(newest)):
+            values = row._asdict()
+            version, project = values.pop("taxonomy_version"), values.pop("project") or ""
+            if given := values["verdict"]:
+                values["verdict"] = self.taxonomies.carry(
+                    Verdict.from_json(given), version, project
+                )
+            records.append(Record(**values))
+        return records
 
     def chain(self, item_id: int, rater: str | None) -> list[Record]:
         return self.records(Annotation.item_id == item_id, *_of(rater))

@@ -40,16 +40,16 @@ def merge(ours: Journal, theirs: Journal, receipt: Receipt, name: str) -> None:
     _merge_rounds(ours, theirs, ids)
     results: dict[tuple[int, str, bool], str] = {}
     for entry in entries:
-        rater = rounds.get_rater(ours.session, entry.rater).name
-        key = (ids[entry.item_id], rater, entry.is_ruling)
+        who = rounds.get_rater(ours.session, entry.rater).name
+        key = (ids[entry.item_id], who, entry.is_ruling)
         if not ours.has(entry.uid):
-            ours.insert(**entry._asdict() | {"id": None, "item_id": key[0], "rater": rater})
+            ours.insert(**entry._asdict() | {"id": None, "item_id": key[0], "rater": who})
             results[key] = ADDED
         results.setdefault(key, UNCHANGED)
-    for (item_id, rater, is_ruling), result in results.items():
-        standing = ours.refresh(item_id, None if is_ruling else rater)
+    for (item_id, who, is_ruling), result in results.items():
+        standing = ours.refresh(item_id, None if is_ruling else who)
         if standing.record or standing.rivals:
-            receipt.add(refs[item_id], rater, result, standing)
+            receipt.add(refs[item_id], who, result, standing)
     for shown in theirs.session.execute(select(ShownSuggestion.__table__)):
         if shown.item_id in ids:
             values = shown._asdict() | {"item_id": ids[shown.item_id]}

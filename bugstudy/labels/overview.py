@@ -145,7 +145,8 @@ def _funnel(
 def _keyword_misses(cases: dict[int, Case], strata: list[weights.Stratum]) -> "pd.DataFrame":
     from bugstudy.labels.coefficients import wilson
 
-    rows, estimates = [], []
+    rows: list[tuple[Any, ...]] = []
+    estimates: list[float] = []
     for origin in (weights.CANDIDATES, weights.REJECTED):
         units = [
             (stratum.weight or 0, bool((verdict := cases[i].verdict) and verdict.bugs))

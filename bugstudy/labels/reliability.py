@@ -39,15 +39,16 @@ class Comparison:
     notes: list[str]
 
     def table(self) -> pd.DataFrame:
-        rows, undefined = [], {}  # type: ignore[var-annotated]
+        rows = []
+        undefined: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
         for dimension, units in self.units.items():
             estimates = coefficients(units)
             for name in STATISTICS:
                 each = estimates[name]
                 rows.append((dimension, name, each.value, each.low, each.high, len(units)))
                 if each.undefined:
-                    cases = undefined.setdefault(each.undefined, ({}, {}))
-                    cases[0][name] = cases[1][dimension] = None
+                    statistics, where = undefined.setdefault(each.undefined, ({}, {}))
+                    statistics[name] = where[dimension] = None
         notes = [
             f"Undefined for {', '.join(dimensions)}: "
             f"{'every statistic' if len(names) == len(STATISTICS) else ', '.join(names)}, "
@@ -65,16 +66,13 @@ class Comparison:
             pairs += Counter({(b, a): count for (a, b), count in pairs.items()})
         used = Counter(name for unit in units for name in unit.ratings.values())
         names = sorted(used, key=lambda name: (-used[name], name))
-        down, across = raters if len(raters) == 2 else ("one rater", "another")
+        down, across = raters if len(raters) == 2 else ("one rater", "another, each pair both ways")
         matrix = pd.DataFrame(
             [[pairs[a, b] for b in names] for a in names],
             index=pd.Index(names, name=down),
             columns=pd.Index(names, name=across),
         )
-        how = f"Rows are {down} and columns are {across}"
-        return self._noted(
-            matrix, [how + ("." if len(raters) == 2 else "; pairs count both ways.")]
-        )
+        return self._noted(matrix, [])
 
     def confused_pairs(self) -> pd.DataFrame:
         """``share`` is of the dimension's disagreements."""
@@ -208,7 +206,8 @@ def _units(items: dict[Any, dict[str, Rating]], columns: list[str]) -> dict[str,
 
 def by_round(ratings: Ratings, *, raters: Names = None, dimensions: Names = None) -> pd.DataFrame:
     """``compare`` for each round that has an item rated twice; in training, for each trainee."""
-    tables, notes = [], {}  # type: ignore[var-annotated]
+    tables = []
+    notes: dict[str, list[str]] = {}
     for round in dict.fromkeys(rating.round for rating in ratings.entries if rating.round):
         entries = [rating for rating in ratings.entries if rating.round == round]
         groups: dict[str, Names] = {round: raters}

@@ -179,13 +179,21 @@ def _read_rows(table: "pd.DataFrame", taxonomy: Taxonomy) -> list[Submission]:
     ]:
         warn(f"{origin}: these columns are no part of a verdict, and are not read: {unread}.")
 
+    # A row that a rater adds for a second bug need not repeat whose sheet it is.
+    defaults = {}
+    for header, name in zip(table.columns, names, strict=True):
+        if name in ("rater", "taxonomy_version") and len(given := set(table[header]) - {""}) == 1:
+            defaults[name] = given.pop()
+
     groups: dict[tuple[str | None, ...], dict[Any, dict[str, str]]] = {}
     for number, *cells in table.itertuples():
-        row = {name: cell for name, cell in zip(names, cells, strict=True) if name and cell}
+        row = defaults | {
+            name: cell for name, cell in zip(names, cells, strict=True) if name and cell
+        }
         if row.get("training"):
             raise InputError(f"{origin}, row {number}: verdicts from training cannot be imported.")
         if "item" in row:
-            key = tuple(row.get(name) for name in ("item", "rater", "judge", "round"))
+            key = tuple(row.get(name) for name in ("item", "rater", "judge"))
             groups.setdefault(key, {})[number] = row
         elif set(row) & {*bug_fields, "not_a_bug"}:
             raise InputError(f"{origin}, row {number}: the item is blank. Copy it from above.")

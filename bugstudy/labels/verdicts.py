@@ -154,7 +154,7 @@ def _category(taxonomy: Taxonomy, column: str, typed: object) -> str | None:
 
 def _parse_bug(content: Mapping[str, Any], taxonomy: Taxonomy, project: str) -> Bug:
     fields = _known_fields(content, [*taxonomy.columns, *BUG_DETAILS])
-    labels = {}
+    labels: dict[str, str] = {}
     for dimension in taxonomy.dimensions:
         category = _category(taxonomy, dimension.key, fields.get(dimension.key))
         sub_key = dimension.subcategory_key

@@ -32,11 +32,14 @@ class Stratum:
 
 
 def _counts(case: Case | None) -> bool:
-    """Whether a drawn item has an outcome. A table of bugs gives none, as it lists only bugs."""
+    """Whether a drawn item is settled by raters who would have read it whatever it was.
+
+    A table of bugs lists only bugs, and a judge sees only disputes: neither is a random part.
+    """
     if case is None or case.verdict is None:
         return False
-    records = [standing.record for standing in (case.ruling, *case.ratings.values())]
-    return any(record and not record.source.startswith(FROM_BUG_TABLE) for record in records)
+    records = [standing.record for standing in case.ratings.values()]
+    return not all(record and record.source.startswith(FROM_BUG_TABLE) for record in records)
 
 
 def strata(session: Session, cases: Mapping[int, Case]) -> list[Stratum]:
@@ -49,8 +52,8 @@ def strata(session: Session, cases: Mapping[int, Case]) -> list[Stratum]:
                 for item_id in item_ids:
                     places.setdefault(item_id, []).append((round, name))
     groups: dict[tuple[tuple[rounds.Round, str], ...], list[int]] = {}
-    for item_id, history in places.items():
-        groups.setdefault(tuple(history), []).append(item_id)
+    for item_id, stood_in in places.items():
+        groups.setdefault(tuple(stood_in), []).append(item_id)
 
     names = {history: _name(history) for history in groups}
     uses = Counter(names.values())

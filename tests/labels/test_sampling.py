@@ -1,0 +1,133 @@
+import pytest
+
+from bugstudy.errors import BugstudyWarning, InputError
+from bugstudy.labels.sampling import allocate, deal, size_for_margin
+from tests.labels.conftest import BOTH, NO_BUG, SHAPE, TYPO, add_items, ref, write_lines
+
+
+def rate(study, items, verdict=TYPO, rater="rater-a"):
+    lines = [{"item": item, **verdict} for item in items]
+    study.import_labels(write_lines(study.path.with_name("v.jsonl"), *lines), rater=rater)
+
+
+def totals(study):
+    return study.bugs().groupby("stratum")["weight"].sum().round(6).to_dict()
+
+
+def test_the_seed_decides_the_sample(study, new_study):
+    def drawn(where, seed):
+        return where.sample(size=14, raters=BOTH, seed=seed)["item"].tolist()
+
+    assert drawn(study, 1) == drawn(new_study("b.db"), 1) != drawn(new_study("c.db"), 2)
+
+
+def test_strata_get_their_share_and_no_item_comes_twice(study):
+    first, second = (study.sample(size=n, raters=BOTH, seed=1) for n in (14, 21))
+    assert first["stratum"].value_counts().tolist() == [8, 4, 2]
+    assert second["stratum"].value_counts().tolist() == [12, 6, 3]
+    assert not set(first["item"]) & set(second["item"])
+    with pytest.warns(BugstudyWarning, match="Only 35"):
+        study.sample(size=99, raters=BOTH)
+    with pytest.raises(InputError, match="none is left"):
+        study.sample(size=1, raters=BOTH)
+
+
+def test_small_strata_are_not_left_empty():
+    assert allocate(10, {"big": 1000, "small": 5, "one": 1}, {}) == {"big": 7, "small": 2, "one": 1}
+
+
+def test_sizes_for_a_margin():
+    assert size_for_margin(0.05, 10**9, 1) == 385
+    assert size_for_margin(0.05, 1000, 1) == 278
+    assert size_for_margin(0.05, 10**9, 0.44) == 874
+
+
+def test_a_margin_counts_earlier_rounds(study):
+    study.sample(size=10, raters=BOTH)
+    assert len(study.sample(margin=0.2, raters=BOTH)) == size_for_margin(0.2, 70, 0.44) - 10
+
+
+def test_partial_overlap():
+    queue = deal(range(20), ["a", "b", "c"], 0.25)
+    assert sum(len(raters) == 3 for raters in queue.values()) == 5
+    assert [sum(r in raters for raters in queue.values()) for r in "abc"] == [10, 10, 10]
+
+
+def test_sizes_per_project_from_the_command_line(study, cli):
+    options = ["--size", "alpha=3,Taichi=5", "--since", "2022-01-01", "--rater", "a"]
+    out = cli("sample", *options, "--dry-run", "--format", "csv").out
+    assert (out.count("Alpha 2022"), out.count("Taichi 2022"), out.count("2021")) == (3, 5, 0)
+    assert study.raters().empty
+    assert cli("sample", *options, "--format", "csv").out == out
+    assert "a: 0 of 8 done" in cli("status").out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--size", "0"], "at least 1"),
+        (["--size", "ten"], "number of items"),
+        (["--margin", "5"], "write 0.05"),
+        (["--size", "5", "--margin", "0.1"], "only one"),
+        (["--project", "Alpah"], "Did you mean 'Alpha'"),
+        (["--since", "March"], "YYYY-MM-DD"),
+        (["--by", "author"], "Cannot stratify"),
+        (["--overlap", "20"], "between 0 and 1"),
+        (["--training", "--size", "2"], "import fse21"),
+    ],
+)
+def test_bad_options_store_nothing(study, cli, options, message):
+    outcome = cli("sample", "--rater", "a", *options)
+    assert outcome.code == 2 and message in outcome.err
+    assert study.raters().empty
+
+
+def test_weights_add_up_to_the_population_across_rounds_and_when_partly_rated(study):
+    population = {"Alpha 2021": 40, "Alpha 2022": 20, "Taichi 2022": 10}
+    rate(study, study.sample(size=14, raters=BOTH)["item"])
+    assert totals(study) == population
+    second = study.sample(size=21, raters=BOTH, seed=5)["item"]
+    assert totals(study) == population
+    rate(study, second[:7])
+    assert totals(study) == population
+    assert "21 of the 35 sampled items" in " ".join(study.bugs().attrs["notes"])
+
+
+def test_rejected_verdicts_count_towards_a_weight_and_open_disputes_do_not(study):
+    items = study.sample(size=5, projects="Taichi", raters=BOTH)["item"].tolist()
+    rate(study, items[:1], {"bugs": [TYPO, SHAPE]})
+    rate(study, items[1:], NO_BUG)
+    assert study.bugs()["weight"].tolist() == [2, 2]
+    rate(study, items[1:2], TYPO, "rater-b")
+    assert study.bugs()["weight"].tolist() == [2.5, 2.5]
+    assert study.report_tables()["left_out"]["item"].tolist() == items[1:2]
+
+
+def test_rounds_with_other_frames_get_strata_of_their_own(study):
+    rate(study, study.sample(size=12, projects="Alpha", by="project", raters=BOTH)["item"])
+    add_items(study, "Alpha", 2022, 30, start=150)
+    second = study.sample(size=20, projects="Alpha", since="2022-01-01", raters=BOTH)
+    rate(study, second["item"])
+    assert totals(study) == {"Alpha": 40, "Alpha & Alpha 2022": 20, "Alpha 2022": 30}
+
+
+def test_items_not_drawn_have_no_weight_and_uncovered_strata_are_named(study):
+    drawn = study.sample(size=14, raters=BOTH)
+    rate(study, drawn.loc[drawn["stratum"] == "Taichi 2022", "item"])
+    study.annotate(ref(45), "rater-a", TYPO)
+    bugs = study.bugs()
+    assert bugs["weight"].fillna(0).tolist() == [0, 5, 5]
+    assert "do not cover 60 of 70 items" in " ".join(bugs.attrs["notes"])
+
+
+def test_a_sample_of_the_rejected_estimates_what_the_keywords_miss(study):
+    rate(study, study.sample(size=7, by=(), raters=BOTH)["item"])
+    rejected = study.sample(size=8, by=(), rejected=True, raters=BOTH)
+    assert rejected["title"].str.startswith("Add").all()
+    rate(study, rejected["item"][:2])
+    rate(study, rejected["item"][2:], NO_BUG)
+    misses = study.report_tables()["keyword_misses"].set_index("among")
+    assert misses["estimated_fixes"].to_dict() == {"candidates": 70, "rejected": 10}
+    assert misses.loc["rejected", "low"] < 10 < misses.loc["rejected", "high"]
+    funnel = study.report_tables()["funnel"].set_index("step")["all"]
+    assert funnel[["mined", "candidates", "rated", "bugs"]].tolist() == [110, 70, 15, 9]
