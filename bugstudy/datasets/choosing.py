@@ -42,10 +42,10 @@ def choose(sheets: Sequence[Sheet], wanted: Sequence[str], origin: str) -> pd.Da
     best = max(tables, key=lambda name: _promise(tables[name]), default=None)
     # A small sheet must not stand in for the main one just because that one is faulty.
     for sheet in sorted(used, key=lambda sheet: -sheet.size):
-        if error := errors.get(sheet.name):
-            is_aside = isinstance(error, NoHeader) and best and any(_promise(tables[best])[:2])
+        if fault := errors.get(sheet.name):
+            is_aside = isinstance(fault, NoHeader) and best and any(_promise(tables[best])[:2])
             if best is None or (sheet.size >= len(tables[best]) and not is_aside):
-                raise InputError(f"{error} To read another sheet, give --sheet.")
+                raise InputError(f"{fault} To read another sheet, give --sheet.")
     assert best is not None
     table = tables[best]
     table.attrs["notes"] = [_explain(best, used, tables), *table.attrs["notes"]]

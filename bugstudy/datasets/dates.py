@@ -44,8 +44,9 @@ def parse_dates(column: pd.Series, order: str | None) -> tuple[np.ndarray, list[
     dates, name, notes = iso_dates(texts), column.name, []
     rest = np.flatnonzero(np.isnat(dates) & (texts != ""))
     evident = {} if order else _evident_orders(texts[rest])
-    ambiguous, inferred = [], None
-    for at in rest:
+    ambiguous: list[int] = []
+    inferred = None
+    for at in rest.tolist():
         text, own_order = texts[at], order
         if (match := _YEAR_LAST.match(text)) and not order:
             own_order = _only_order(match)
@@ -134,7 +135,7 @@ def _at_time(day: datetime, rest: str) -> datetime:
 
 
 def _with_default(text: str, default: datetime) -> datetime:
-    from dateutil import parser
+    from dateutil import parser  # type: ignore[import-untyped]
 
     # dateutil reads GMT+8 as POSIX does, eight hours behind; trackers mean ahead.
     text = re.sub(r"\b(?:GMT|UTC)(?=[-+]\d)", "", text)

@@ -121,9 +121,10 @@ class Pattern:
         )
 
     def is_sums(self, row: np.ndarray) -> bool:
-        """Whether a row has only numbers, where bugs have words too, and no id in front."""
+        """Whether a row has only numbers and a word like sum, and no id in front."""
         has_words = any(usual != "number" for usual in self.kinds.values())
-        is_numbers = all(kind(text) == "number" for text in row if text)
+        kinds = [kind(text) for text in row if text and not _TOTAL.fullmatch(text)]
+        is_numbers = set(kinds) == {"number"}
         return (
             has_words and is_numbers and kind(row[min(self.kinds)]) != self.kinds[min(self.kinds)]
         )
@@ -161,12 +162,12 @@ class Pattern:
         fits = [self.fit(row) for row in block]
         if any(fit.has_link for fit in fits):
             return False
-        headings = zip(block[:2], fits, strict=False)
-        if len(block) > 1 and any(
-            fit.matches < len(self.kinds) and any(map(_COUNT_HEADING.fullmatch, row))
-            for row, fit in headings
-        ):
-            return True
+        # A tally's heading comes first, or under a title, and before anything like a bug.
+        for row, fit in zip(block[:-1][:2], fits, strict=False):
+            if fit.matches == len(self.kinds):
+                break
+            if any(map(_COUNT_HEADING.fullmatch, row)) and "number" not in map(kind, row):
+                return True
         is_tally = all(fit.matches < len(self.kinds) for fit in fits) and len(block) > 1
         return is_tally and self.is_total(block[-1], is_last=True)
 

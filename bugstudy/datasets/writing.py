@@ -54,13 +54,17 @@ def _rows(table: pd.DataFrame) -> Iterator[list[object]]:
     return ([cells.plain(value) for value in row] for row in zip(*columns, strict=True))
 
 
+def _all_rows(table: pd.DataFrame) -> list[list[object]]:
+    return [[str(name) for name in table.columns], *_rows(table)]
+
+
 def as_text(bugs: pd.DataFrame, format: str) -> str:
     """What ``export`` writes to a ``csv``, ``tsv``, ``json`` or ``jsonl`` file."""
     names = [str(name) for name in bugs.columns]
     if format in ("csv", "tsv"):
         text = io.StringIO()
         writer = csv.writer(text, delimiter="," if format == "csv" else "\t", lineterminator="\n")
-        writer.writerows([_csv_cell(value) for value in row] for row in [names, *_rows(bugs)])
+        writer.writerows([_csv_cell(value) for value in row] for row in _all_rows(bugs))
         return text.getvalue()
     records = [dict(zip(names, map(_json_value, row), strict=True)) for row in _rows(bugs)]
     if format == "json":
@@ -92,7 +96,7 @@ def write_xlsx(tables: Mapping[str, pd.DataFrame], path: str | PathLike[str]) ->
             raise InputError(f"A sheet holds at most {_MOST_ROWS:,} rows. Write CSV instead.")
         sheet = book.create_sheet(re.sub(r"[\\/*?:\[\]]", " ", escaping.terminal(title))[:31])
         names = [str(name) for name in table.columns]
-        for row, values in enumerate([names, *_rows(table)], start=1):
+        for row, values in enumerate(_all_rows(table), start=1):
             for column, value in enumerate(values, start=1):
                 if value is not None:
                     _fill(sheet.cell(row, column), value)
