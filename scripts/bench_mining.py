@@ -21,7 +21,7 @@ from pathlib import Path
 from _bench import BUGSTUDY, command, print_ratio, side_by_side, timed
 
 NEWEST = 1500
-SIZES = (15_000, 50_000, 150_000)
+SIZES = (15_000, 150_000)
 
 # Merges have no files in PyDriller, so its side can only be the lighter one.
 PYDRILLER = f"""
@@ -52,7 +52,7 @@ def fresh_run(folder: Path, *args: object) -> Callable[[], None]:
 
 
 def peak_memory(*args: object) -> tuple[float, float]:
-    """The most MB in use at once: by the command alone, and with the git processes it starts."""
+    """The most MB in use at once, by the command alone and with its git processes. Linux only."""
 
     def resident(pid: str, field: str) -> int:
         lines = Path(f"/proc/{pid}/status").read_text().splitlines()
@@ -68,7 +68,7 @@ def peak_memory(*args: object) -> tuple[float, float]:
                 together = max(together, sum(resident(pid, "VmRSS") for pid in family))
             except OSError:
                 pass  # One of them has just ended.
-            time.sleep(0.02)
+            time.sleep(0.05)
     if process.returncode:
         sys.exit(f"{args} failed")
     return own / 1024, max(own, together) / 1024
@@ -143,21 +143,21 @@ def made_up_history(path: Path, size: int) -> None:
         sys.exit("git fast-import failed")
 
 
+def measure_size(folder: Path, size: int) -> tuple[float, float, float]:
+    clone, peaks = folder / f"{size}.git", []
+    made_up_history(clone, size)
+    mine = (*BUGSTUDY, "mine", "git", clone, "--repo", "example/big", "--db", folder / f"{size}.db")
+    timing = timed(lambda: peaks.extend(peak_memory(*mine)))
+    print(f"{size:,} items: {timing}, {peaks[0]:.0f} MB, {peaks[1]:.0f} MB with git")
+    return timing.wall / size, timing.cpu / size, peaks[0]
+
+
 def scaling(folder: Path) -> None:
-    results = []
-    for size in SIZES:
-        clone = folder / f"{size}.git"
-        made_up_history(clone, size)
-        mine = (*BUGSTUDY, "mine", "git", clone, "--repo", "example/big", "--db")
-        timing = timed(command(*mine, folder / f"{size}.db"))
-        own, together = peak_memory(*mine, folder / f"{size}-memory.db")
-        results.append((timing.wall / size, own))
-        print(f"{size:,} items: {timing}, {own:.0f} MB, {together:.0f} MB with git")
-    for name, first, last in zip(("time per item", "memory"), results[0], results[-1], strict=True):
+    small, large = (measure_size(folder, size) for size in SIZES)
+    names = ("time per item", "CPU per item", "memory, git's aside")
+    for name, first, last in zip(names, small, large, strict=True):
         verdict = "met" if last / first <= 1.25 else "MISSED"
-        print(
-            f"{name}, {SIZES[-1]:,} / {SIZES[0]:,}: {last / first:.2f}x; at most 1.25x: {verdict}"
-        )
+        print(f"{name}, large / small: {last / first:.2f}x; at most 1.25x: {verdict}")
 
 
 def main() -> None:

@@ -28,6 +28,6 @@ def counting(what: str, total: int, *, shown: bool) -> Iterator[Callable[[int], 
         done += count
         if shown and time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            print(f"{what}: {done:,} of {total:,}", file=sys.stderr)
+            print(f"{what}: {done:,} of {total:,} items", file=sys.stderr)
 
     yield advance

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
@@ -119,12 +119,13 @@ class Store:
     def _clear_errors(self) -> Iterator[None]:
         try:
             yield
-        except DBAPIError as error:
-            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = getattr(error, "orig", error)
+            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
             if code not in _TROUBLES:
                 raise
             kind, advice = _TROUBLES[code]
-            raise kind(f"{self.path}: {error.orig}. {advice}") from error
+            raise kind(f"{self.path}: {cause}. {advice}") from error
 
 
 _DAMAGED = (InputError, "The file is damaged or cut short; restore it from a copy.")
@@ -138,6 +139,11 @@ _TROUBLES: dict[int, tuple[type[BugstudyError], str]] = {
     sqlite3.SQLITE_FULL: (BugstudyError, "Free some space and run the command again."),
     sqlite3.SQLITE_IOERR: (BugstudyError, "Check the disk and run the command again."),
 }
+
+
+def driver(session: Session) -> sqlite3.Connection:
+    """The session's own connection, for statements that run hundreds of thousands of times."""
+    return cast(sqlite3.Connection, session.connection().connection.driver_connection)
 
 
 def _begin(connection: Connection) -> None:

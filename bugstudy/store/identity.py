@@ -12,15 +12,16 @@ from bugstudy.store import presets, references
 from bugstudy.store.models import (
     COMMIT,
     EXTERNAL,
+    GIT,
     GITHUB,
     ISSUE,
     PULL_REQUEST,
     Commit,
     Item,
     Link,
+    Origin,
     Repository,
     RepositoryName,
-    Thread,
 )
 from bugstudy.store.references import Reference
 
@@ -112,6 +113,8 @@ def _merge_repositories(session: Session, old: Repository, new: Repository) -> N
     move = "UPDATE OR IGNORE {} SET repository_id = :new WHERE repository_id = :old"
     for table in ("items", "commits", "repository_names"):
         session.execute(text(move.format(table)), ids)
+    # Windows and strata go by the project's name.
+    new.project = old.project
     new.clone, new.url = new.clone or old.clone, new.url or old.url
     session.flush()
     session.execute(delete(Repository).where(Repository.id == old.id))
@@ -225,8 +228,11 @@ def merge_items(session: Session, target: Item, other: Item) -> Item:
         values.update(
             by_hand=other.by_hand, by_hand_reason=other.by_hand_reason, candidate=other.candidate
         )
-    if session.get(Thread, other.id) and not session.get(Thread, target.id):
+    if _authority(session, other, (GITHUB, GIT)) > _authority(session, target, (GITHUB, GIT)):
         values.update(title=other.title, body=other.body, author=other.author)
+    if _authority(session, other, (GIT, GITHUB)) > _authority(session, target, (GIT, GITHUB)):
+        values.update(sha=other.sha, date=other.date, landed=other.landed)
+        values["candidate"] |= other.candidate and not target.by_hand
     retarget_links(session, other.ref, target.ref)
     for table in EVIDENCE_TABLES:
         session.execute(
@@ -239,6 +245,12 @@ def merge_items(session: Session, target: Item, other: Item) -> Item:
         setattr(keep, name, value)
     session.flush()
     return keep
+
+
+def _authority(session: Session, item: Item, sources: tuple[str, str]) -> tuple[bool, ...]:
+    """Which of the sources, best first, know the item."""
+    known = set(session.scalars(select(Origin.source).filter_by(item_id=item.id)))
+    return tuple(source in known for source in sources)
 
 
 def _keep_beside(session: Session, target: Item, other: Item) -> None:

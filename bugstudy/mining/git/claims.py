@@ -82,9 +82,9 @@ def title_key(message: str) -> str:
 
 def closed_issues(message: str) -> list[tuple[str | None, int]]:
     """Each with its repository, or None for the commit's own."""
-    if "#" not in message and "/issues/" not in message:
-        return []
-    return [(url or named or None, int(number)) for url, named, number in _CLOSES.findall(message)]
+    # Searching whole messages is slow, and most lines name no number.
+    lines = "\n".join(line for line in message.split("\n") if "#" in line or "/issues/" in line)
+    return [(url or named or None, int(number)) for url, named, number in _CLOSES.findall(lines)]
 
 
 def picked_commits(message: str) -> list[str]:

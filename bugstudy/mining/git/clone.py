@@ -22,12 +22,20 @@ _FOREIGN_VARIABLES = (
     "GIT_NAMESPACE",
     "GIT_DIFF_OPTS",
 )
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_ENVIRONMENT = {
+    "GIT_NO_LAZY_FETCH": "1",
+    # For releases of git that don't know the variable above.
+    "GIT_ALLOW_PROTOCOL": "none",
+    # Otherwise glibc returns each diff's buffers to the kernel, at a quarter of git's time.
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+}
 _SETTINGS = (
     f"core.attributesFile={Path(__file__).with_name('attributes')}",
     "core.fsmonitor=false",
-    "core.packedGitWindowSize=16m",
-    "core.packedGitLimit=64m",
+    # Several of these processes run at once, so each must stay small.
+    "core.packedGitWindowSize=8m",
+    "core.packedGitLimit=96m",
     "core.deltaBaseCacheLimit=32m",
 )
 _OWN_REMOTES = ("upstream", "origin")
@@ -106,7 +114,7 @@ class Clone:
             *args,
             stdin=stdin,
             stdout=stdout,
-            env=_OFFLINE,
+            env=_ENVIRONMENT,
         )
 
     def text(self, *args: str) -> str:

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import ColumnElement, case, exists, func, literal, or_, select
@@ -12,12 +13,13 @@ from sqlalchemy.orm import Session
 from bugstudy.mining.git.clone import Clone
 from bugstudy.mining.git.diffs import COUNTS, FILES, LEVELS, MISSING_BLOB, PATCHES, Change, Diffs
 from bugstudy.mining.git.history import CUT_OFF
-from bugstudy.store.database import Store
+from bugstudy.store.database import Store, driver
 from bugstudy.store.models import GIT, Commit, File, Item
 from bugstudy.store.records import FileRecord
 
 MISSING_TREE = "tree missing"
-_BATCH = {FILES: 500, COUNTS: 100, PATCHES: 100}
+# Each git process starts with cold caches; each batch is a transaction and a step of progress.
+_BATCH = {FILES: 750, COUNTS: 125, PATCHES: 250}
 _PAGE = 5000
 # Beyond this, storing the results is what takes the time.
 _MAX_WORKERS = 4
@@ -80,32 +82,38 @@ class Details:
         with self._store.read() as session:
             return session.scalar(select(func.count()).select_from(self._pending.subquery())) or 0
 
-    def read(self, clone: Clone, advance: Callable[[int], None] = lambda count: None) -> None:
-        for diffs in in_parallel(clone, self._jobs()):
+    def read(
+        self,
+        clone: Clone,
+        advance: Callable[[int], None] = lambda count: None,
+        arrivals: Iterable[object] = (),
+    ) -> None:
+        """Each step of ``arrivals`` saves more items, while git works on the earlier ones."""
+        for diffs in in_parallel(clone, self._jobs(arrivals)):
             with self._store.write() as session:
                 advance(self._save(session, diffs))
 
-    def _jobs(self) -> Iterator[tuple[list[Change], str]]:
+    def _jobs(self, arrivals: Iterable[object]) -> Iterator[tuple[list[Change], str]]:
         waiting: dict[str, list[Change]] = {level: [] for level in LEVELS}
         last = 0
-        while True:
-            with self._store.read() as session:
-                page = self._pending.where(Item.id > last).order_by(Item.id).limit(_PAGE)
-                rows = session.execute(page).all()
-            for _, sha, parent, rank in rows:
-                level = LEVELS[rank]
-                waiting[level].append((sha, parent))
-                if len(waiting[level]) == _BATCH[level]:
-                    yield waiting[level], level
-                    waiting[level] = []
-            if len(rows) < _PAGE:
-                break
-            last = rows[-1][0]
+        for _ in chain(arrivals, [None]):
+            while rows := self._page(after=last):
+                last = rows[-1][0]
+                for _, sha, parent, rank in rows:
+                    level = LEVELS[rank]
+                    waiting[level].append((sha, parent))
+                    if len(waiting[level]) == _BATCH[level]:
+                        yield waiting[level], level
+                        waiting[level] = []
         yield from ((changes, level) for level, changes in waiting.items() if changes)
 
+    def _page(self, after: int) -> Sequence[Any]:
+        with self._store.read() as session:
+            page = self._pending.where(Item.id > after).order_by(Item.id).limit(_PAGE)
+            return session.execute(page).all()
+
     def _save(self, session: Session, diffs: Diffs) -> int:
-        # Straight to the driver: a history has hundreds of thousands of these rows.
-        db: Any = session.connection().connection.driver_connection
+        db = driver(session)
         count = 0
         for sha, files in diffs:
             count += 1

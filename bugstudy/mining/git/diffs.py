@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -23,6 +24,7 @@ _OPTIONS = {
     PATCHES: ("-M", "--patch"),
 }
 _STATUSES = {b"A": "added", b"D": "deleted", b"R": "renamed", b"C": "copied"}
+_RAW_ENTRY = re.compile(rb"(:[0-9a-f ]+([A-Z])[0-9]*)\0([^\0]*)\0")
 _SECTION = b"\ndiff --git "
 
 Change = tuple[str, str | None]
@@ -165,13 +167,14 @@ class _Reader:
 
     def entries(self) -> list[_Entry]:
         entries = []
-        while self.data[self.at : self.at + 1] == b":":
-            raw = self.field()
-            letter = raw.rpartition(b" ")[2][:1]
-            paths = [self.field(), self.field()] if letter in b"RC" else [self.field()]
-            file = FileRecord(path=_path(paths[-1]), status=_STATUSES.get(letter, "modified"))
-            if len(paths) == 2:
-                file.old_path = _path(paths[0])
+        while match := _RAW_ENTRY.match(self.data, self.at):
+            self.at = match.end()
+            raw, letter, path = match.groups()
+            file = FileRecord(path=_path(path), status=_STATUSES.get(letter, "modified"))
+            paths = [path]
+            if letter in b"RC":
+                paths.append(self.field())
+                file.old_path, file.path = file.path, _path(paths[1])
             entries.append(_Entry(file, raw, paths))
         return entries
 

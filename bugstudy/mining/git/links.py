@@ -1,12 +1,9 @@
 """Links that a history shows between items: closed issues, reverts and backports."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterator
 from posixpath import split
-from typing import Any
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bugstudy.mining.git import claims
@@ -16,7 +13,8 @@ from bugstudy.mining.git.diffs import PATCHES
 from bugstudy.mining.git.history import CUT_OFF, History
 from bugstudy.mining.git.saving import batches
 from bugstudy.store import identity, messages, presets
-from bugstudy.store.models import GIT, Commit, Item, Repository
+from bugstudy.store.database import driver
+from bugstudy.store.models import GIT, Repository
 from bugstudy.store.records import FileRecord
 from bugstudy.store.references import Reference
 
@@ -27,7 +25,7 @@ _MOST_LOOKALIKES = 5
 
 _SCHEMA = """
 CREATE TABLE links (item_id INT, kind TEXT, target TEXT, PRIMARY KEY (item_id, kind, target));
-CREATE TABLE items (main INTEGER PRIMARY KEY, item_id INT UNIQUE, ref TEXT, paths TEXT);
+CREATE TABLE items (main INTEGER PRIMARY KEY, item_id INT UNIQUE, ref TEXT, paths INT);
 CREATE INDEX items_paths ON items (paths);
 """
 
@@ -62,7 +60,7 @@ class Linker:
         self._by_likeness([c for c in unexplained if c["number"] or " " not in c["parents"]])
 
     def save(self, session: Session, *, remove_others: bool) -> None:
-        db: Any = session.connection().connection.driver_connection
+        db = driver(session)
         if remove_others:
             stored = db.execute("SELECT item_id, kind, target FROM links WHERE source = ?", (GIT,))
             is_outdated = (
@@ -80,11 +78,14 @@ class Linker:
         )
 
     def _note_items(self) -> None:
-        mains = select(Commit.sha, Item.id, Item.ref).join_from(Commit, Item)
-        mains = mains.where(Commit.repository_id == self.repository.id, Commit.role == "main")
+        mains = driver(self.session).execute(
+            "SELECT c.sha, id, ref FROM items CROSS JOIN commits AS c ON item_id = id "
+            "WHERE items.repository_id + 0 = ? AND role = 'main'",
+            (self.repository.id,),
+        )
         self.db.executemany(
             "INSERT OR IGNORE INTO items SELECT main, ?2, ?3, NULL FROM commits WHERE sha = ?1",
-            map(tuple, self.session.execute(mains.execution_options(yield_per=2000))),
+            mains,
         )
 
     def _link(self, commit: Row, kind: str, target: str) -> None:
@@ -135,7 +136,7 @@ class Linker:
             (claims.title_key(claims.reverted_title(title) or ""), commit["position"]),
         ).fetchall()
 
-    def _lookalikes(self, commit: Row, column: str, value: str) -> list[Row]:
+    def _lookalikes(self, commit: Row, column: str, value: str | int) -> list[Row]:
         """Items with this value that landed nearby, on a branch that was walked earlier."""
         return self.db.execute(
             f"SELECT * FROM commits JOIN items ON items.main = commits.id WHERE {column} = :value "
@@ -174,14 +175,13 @@ class Linker:
             edits.update((sha, _Edit(files or [])) for sha, files in diffs)
         return edits
 
-    def _path_digests(self) -> Iterator[tuple[str, int]]:
-        db: Any = self.session.connection().connection.driver_connection
-        for item_id, paths in db.execute(
+    def _path_digests(self) -> Iterator[tuple[int, int]]:
+        for item_id, paths in driver(self.session).execute(
             "SELECT item_id, group_concat(path, char(10)) FROM files WHERE source = ? AND item_id "
             "IN (SELECT id FROM items WHERE repository_id = ?) GROUP BY item_id",
             (GIT, self.repository.id),
         ):
-            yield hashlib.sha256(str(sorted(paths.split("\n"))).encode()).hexdigest()[:20], item_id
+            yield hash(frozenset(paths.split("\n"))), item_id
 
 
 class _Edit:

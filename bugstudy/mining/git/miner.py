@@ -6,9 +6,9 @@ Each step commits as it goes and can be repeated, so a run that is cut short los
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,6 @@ from bugstudy.store import identity, presets, writing
 from bugstudy.store.database import Store
 from bugstudy.store.models import (
     ISSUE,
-    Commit,
     Item,
     Repository,
     RepositoryName,
@@ -54,7 +53,7 @@ _PROBLEMS = {
 
 @dataclass(frozen=True)
 class GitSummary:
-    """One repository after a run. ``items`` counts those that git knows of."""
+    """One repository after a run."""
 
     repo: str
     items: int
@@ -121,13 +120,15 @@ class _Run:
 
     def mine(self) -> GitSummary:
         before = self._summary()
-        if self.state == self.last:
-            changed = self._read_details(retry=False)
-        else:
+        if self.state != self.last:
             self._read_history()
-            changed = True
+        # Options may ask for more than before, and files or links may have made new candidates.
+        details = self._details()
+        if total := details.count():
+            self._read(details, total)
         _report(self.repository.name, self.problems)
-        return self._summary(before.items) if changed else before
+        after = self._summary()
+        return replace(after, new=max(after.items - before.items, 0))
 
     def _name_repository(self, session: Session, name: str | None, page: str | None) -> Repository:
         if self.options.repo and (name or "").lower() != self.options.repo.lower():
@@ -210,12 +211,18 @@ class _Run:
                 threads = session.execute(self._threads().execution_options(yield_per=2000))
                 history.add_threads(map(tuple, threads))
             history.read(self.clone, self.heads, self.names, imported)
-            with self._counting("items", history.count_items()) as advance:
-                saver = Saver(self.store, self.repository, history, self.location, is_whole)
-                saver.save(self._has_left, advance)
+            saver = Saver(self.store, self.repository, history, self.location, is_whole)
+            saving, details = saver.save(self._has_left), self._details(retry=True)
+            if self._summary().items:
+                # Saving may move stored items' commits, which must not happen under git's hands.
+                for _ in saving:
+                    pass
+                total = details.count()
+            else:
+                total = history.count_items()
+            self._read(details, total, saving)
             self.problems.update(history.problems())
             self._warn_of_shared_numbers(history.shared_numbers)
-            self._read_details(retry=True)
             with self.store.read() as session:
                 linker = Linker(session, self.repository, history, self.clone)
                 linker.find()
@@ -225,7 +232,6 @@ class _Run:
                 self._save_revisions(session)
                 self.state["digest"] = self._digest(session)
                 writing.set_cursor(session, self.repository, _DONE, self.state)
-        self._read_details(retry=False)
 
     def _has_left(self, branch: str) -> bool:
         """Whether a stored commit that the history lacks is known not to be landed any more.
@@ -237,24 +243,21 @@ class _Run:
         was_chosen = self.options.branch or self.options.release_branches is not None
         return bool(was_chosen) and not re.fullmatch(self.release_pattern, branch)
 
-    def _read_details(self, *, retry: bool) -> bool:
+    def _details(self, *, retry: bool = False) -> Details:
         others = PATCHES if self.options.patches == "all" else FILES
         others = COUNTS if self.options.line_counts and others == FILES else others
-        details = Details(
+        return Details(
             self.store,
             self.repository.id,
             for_candidates=others if self.options.patches == "none" else PATCHES,
             for_others=others,
             retry=retry,
         )
-        if total := details.count():
-            with self._counting("files and patches", total) as advance:
-                details.read(self.clone, advance)
-            self.problems.update(details.problems)
-        return bool(total)
 
-    def _counting(self, what: str, total: int) -> Any:
-        return counting(f"{self.repository.name}: {what}", total, shown=self.options.progress)
+    def _read(self, details: Details, total: int, arrivals: Iterable[object] = ()) -> None:
+        with counting(self.repository.name, total, shown=self.options.progress) as advance:
+            details.read(self.clone, advance, arrivals)
+        self.problems.update(details.problems)
 
     def _warn_of_shared_numbers(self, numbers: list[int]) -> None:
         if numbers:
@@ -276,14 +279,12 @@ class _Run:
                 session, Revision, [r | {"mined_at": now()} for r in rows], **scope
             )
 
-    def _summary(self, before: int | None = None) -> GitSummary:
-        counts = select(func.count(), func.count().filter(Item.candidate)).join_from(Commit, Item)
+    def _summary(self) -> GitSummary:
+        counts = select(func.count(), func.count().filter(Item.candidate))
         with self.store.read() as session:
-            items, chosen = session.execute(
-                counts.where(Item.repository_id == self.repository.id, Commit.role == "main")
-            ).one()
-        new = 0 if before is None else max(items - before, 0)
-        return GitSummary(self.repository.name, items, new, chosen)
+            ours = counts.where(Item.repository_id == self.repository.id)
+            items, chosen = session.execute(ours).one()
+        return GitSummary(self.repository.name, items, 0, chosen)
 
 
 def _report(name: str, problems: Counter[str]) -> None:

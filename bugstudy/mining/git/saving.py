@@ -31,7 +31,7 @@ from bugstudy.store.models import (
 from bugstudy.store.references import Reference
 
 T = TypeVar("T")
-_BATCH = 2000
+_BATCH = 750
 
 
 def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -49,16 +49,20 @@ class Saver:
         self.store, self.repository, self.history = store, repository, history
         self.location, self.is_whole = location, is_whole
 
-    def save(self, has_left: Callable[[str], bool], advance: Callable[[int], None]) -> None:
-        """``has_left`` says whether a branch that lacks a stored commit has really lost it."""
+    def save(self, has_left: Callable[[str], bool]) -> Iterator[None]:
+        """Save a batch of items at each step.
+
+        ``has_left`` says whether a branch that lacks a stored commit has really lost it.
+        """
         with self.store.write() as session:
             self._complete_short_shas(session)
             if self.is_whole:
                 self._release_outdated(session, has_left)
         for batch in batches(self.history.items(), _BATCH):
             with self.store.write() as session:
-                self._save_batch(session, batch)
-            advance(len(batch))
+                saved = self._save_batch(session, batch)
+            if saved:
+                yield
         with self.store.write() as session:
             self._delete_abandoned(session)
 
@@ -79,7 +83,7 @@ class Saver:
     def _release_outdated(self, session: Session, has_left: Callable[[str], bool]) -> None:
         """Take commits away from items that the history no longer gives them to."""
         stored = self._ours(Commit.sha, Commit.role, Commit.branch, Item.id, Item.number)
-        outdated = []
+        outdated: list[tuple[str, str, int, Any]] = []
         for sha, role, branch, item_id, number in session.execute(
             stored.join_from(Item, Commit).execution_options(yield_per=_BATCH)
         ):
@@ -126,7 +130,7 @@ class Saver:
             if not identity.is_in_use(session, item):
                 session.delete(item)
 
-    def _save_batch(self, session: Session, batch: list[list[Landed]]) -> None:
+    def _save_batch(self, session: Session, batch: list[list[Landed]]) -> bool:
         stored: dict[str, Any] = {}
         loose: dict[str, int] = {}
         for shas in batches((commit.sha for commits in batch for commit in commits), 10_000):
@@ -155,7 +159,9 @@ class Saver:
             elif any(stored.get(c.sha) != _placing(c, item_id) for c in commits):
                 strays = [loose[c.sha] for c in commits if loose.get(c.sha, item_id) != item_id]
                 changed.append(self._update(session, commits, item_id, strays))
-        candidates.apply_rule(session, changed + self._insert(session, new))
+        if saved := changed + self._insert(session, new):
+            candidates.apply_rule(session, saved)
+        return bool(saved)
 
     def _restore_parent(self, session: Session, commit: Landed, stored: Any) -> None:
         if commit.parent and not stored.parent:
@@ -170,7 +176,8 @@ class Saver:
             return []
         rows = [self._item_row(commits[0]) for commits in new]
         items: Any = Item.__table__
-        ids = dict(session.execute(insert(items).returning(items.c.ref, items.c.id), rows).all())
+        inserted = session.execute(insert(items).returning(items.c.ref, items.c.id), rows)
+        ids: dict[str, int] = dict(inserted.all())
         pairs = [(ids[row["ref"]], commits) for row, commits in zip(rows, new, strict=True)]
         self._insert_commits(session, [self._commit_row(i, c) for i, cs in pairs for c in cs])
         origin = {
