@@ -1,6 +1,6 @@
 """Simulate stratified studies, to see whether weighted intervals and tests keep their promises.
 
-python scripts/check_statistics.py [--studies 2000]
+python scripts/check_statistics.py [--studies 1000]
 """
 
 import argparse
@@ -78,7 +78,7 @@ def simulate(design: list, studies: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=2000)
+    parser.add_argument("--studies", type=int, default=1000)
     count = parser.parse_args().studies
     results = {name: simulate(design, count) for name, design in DESIGNS.items()}
     print(pd.DataFrame(results).T.to_string(float_format="{:.1%}".format))

@@ -124,6 +124,13 @@ def associate(
         by_design, effective_df = _design_moments(sample, cells, row_share, col_share)
         variance = np.maximum(variance, by_design.reshape(shape) * independent)
         chance, df = float(by_design.sum()) or df / size, min(df, effective_df)
+        for codes, own, others in [
+            (row_codes, row_share, shape[1] - 1),
+            (col_codes, col_share, shape[0] - 1),
+        ]:
+            if sample.strata_fix(codes):
+                mean, own_df = _moments_given(sample, codes, own)
+                chance, df = max(chance, mean * others), min(df, own_df * others)
         chi2, method = phi2 / chance * df, "Rao-Scott"
         p_value = stats.chi2.sf(chi2, df)
         cell_p = _weighted_cell_p(joint, variance, size)
@@ -173,7 +180,7 @@ def _used(sample: Sample, labels: Labels) -> tuple[pd.Index, Integers]:
 
 
 def _corrected_v(excess: float, shorter: int, size: float) -> float:
-    room = shorter - ratio(shorter**2, size - 1)
+    room = shorter - float(ratio(shorter**2, size - 1))
     return float(np.sqrt(min(excess / room, 1))) if room > 0 else float("nan")
 
 
@@ -222,6 +229,18 @@ def _design_moments(
     batches = (parts[start : start + step] @ influence for start in range(0, parts.shape[0], step))
     spread = (covariance**2).sum() - sum(((batch**2).sum(axis=1) ** 2).sum() for batch in batches)
     return np.diag(covariance), float(np.trace(covariance) ** 2 / spread) if spread > 0 else np.inf
+
+
+def _moments_given(sample: Sample, codes: Integers, share: Floats) -> tuple[float, float]:
+    """The statistic's mean and df under independence, per df of the other column.
+
+    This is for a column such as the project, which the strata fix. A heavy stratum's few bugs
+    may all miss a category, and a variance estimated from them alone would be far too small.
+    """
+    influence = (np.eye(len(share)) - share) / np.sqrt(share)
+    squares = np.bincount(codes, (sample.weights / sample.weights.sum()) ** 2)
+    covariance = influence.T @ (influence * squares[:, None])
+    return float(np.trace(covariance)), float(np.trace(covariance) ** 2 / (covariance**2).sum())
 
 
 def _weighted_cell_p(joint: Floats, variance: Floats, size: float) -> Floats:

@@ -77,8 +77,8 @@ def flows(bugs: pd.DataFrame, *columns: str) -> pd.DataFrame:
         pd.MultiIndex.from_arrays(steps, names=[each.column for each in labels]),
     )
     gaps = [
-        f"{missing:,} have no {noun(each.column)}"
+        f"{missing:,} with no {noun(each.column)}"
         for each in labels[1:]
         if (missing := np.count_nonzero(sample.codes(each) < 0))
     ]
-    return sample.result(table, "flows", [f"Of these, {listed(gaps)}."] if gaps else [])
+    return sample.result(table, "flows", [f"The paths include {listed(gaps)}."] if gaps else [])

@@ -103,7 +103,7 @@ def files_touched(bugs: pd.DataFrame, column: str) -> pd.DataFrame:
     rows, codes = sample.pairs(labels)
     sizes, weights = lengths[sample.kept][rows], sample.weights[rows]
     records = {}
-    for code in np.flatnonzero(np.bincount(codes)):
+    for code in np.flatnonzero(np.bincount(codes)).tolist():
         own, weight = sizes[codes == code], weights[codes == code]
         if sample.weighted:
             quartiles = np.quantile(own, [0.25, 0.5, 0.75], weights=weight, method="inverted_cdf")

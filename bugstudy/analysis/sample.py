@@ -53,6 +53,12 @@ class Sample:
         keys = item_keys(self.bugs) if self.keys is None else self.keys
         return np.asarray(pd.factorize(keys[self.kept])[0])
 
+    def strata_fix(self, codes: Integers) -> bool:
+        """Whether all bugs of a stratum, or failing that of a weight, have one category."""
+        named = has_values(self.bugs, "stratum")
+        strata = _factorized(self.bugs["stratum"])[self.kept] if named else self.weights
+        return bool(pd.Series(codes).groupby(strata).nunique().max() == 1)
+
     def require(self, purpose: str) -> None:
         if not self.n:
             raise TooLittleData(f"There are no bugs to {purpose}. {' '.join(self.notes)}")

@@ -128,4 +128,4 @@ def rank_stability(
     notes = [f"Ranks come from {describe(sample, resamples, within)}; a tie is a lost rank."]
     if sample.n < 20:
         notes.append("With so few bugs, resampling overstates how stable a rank is.")
-    return sample.result(table.sort_values("rank", kind="stable"), "ranks", notes)
+    return sample.result(table.iloc[rank.argsort(kind="stable")], "ranks", notes)

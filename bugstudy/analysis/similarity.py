@@ -9,7 +9,7 @@ import pandas as pd
 from bugstudy.analysis.columns import noun, read_labels
 from bugstudy.analysis.contingency import PERMUTATIONS, Association, associate
 from bugstudy.analysis.resampling import RESAMPLES, describe, resample
-from bugstudy.analysis.results import Composite, TooLittleData
+from bugstudy.analysis.results import Composite, TooLittleData, counted
 from bugstudy.analysis.sample import select
 from bugstudy.analysis.stats import correlation, jensen_shannon, ranks
 from bugstudy.errors import InputError
@@ -87,7 +87,8 @@ def commonality(
     if np.isnan(matrix).any():
         notes.append("A correlation is undefined where all of one side's counts are equal.")
     if (sizes := np.bincount(groups)).min() < _FEW_BUGS:
-        notes.append(f"{names[sizes.argmin()]} has only {sizes.min()}; its ranks are rough.")
+        smallest = names[int(sizes.argmin())]
+        notes.append(f"{smallest} has only {counted(sizes.min(), 'bug')}; its ranks are rough.")
     return Commonality(
         n=sample.n,
         spearman=pd.DataFrame(matrix, names, names),

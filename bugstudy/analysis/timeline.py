@@ -100,8 +100,8 @@ def _slopes(
     weights, n = sample.weights, np.bincount(projects)
     totals = np.bincount(projects, weights)
     centred = (years - (np.bincount(projects, weights * years) / totals)[projects]).round(12)
-    shares = np.bincount(projects * size + codes, weights, len(n) * size).reshape(-1, size)
-    shares = shares / totals[:, None]
+    cells = np.bincount(projects * size + codes, weights, len(n) * size).reshape(-1, size)
+    shares = cells / totals[:, None]
     pull = weights * centred
     score = np.bincount(codes, pull, size)
     spread = np.bincount(projects, pull**2) * n / np.maximum(n - 1, 1)

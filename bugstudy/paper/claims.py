@@ -218,12 +218,12 @@ def _under_the_taxonomy(bugs: pd.DataFrame) -> pd.DataFrame:
         names = [_respelt(column, str(name)) for name in labels.categories]
         own = [names[code] for code in pd.unique(labels.codes)]
         foreign = [name for name in own if name not in categories(column)]
-        order = list(dict.fromkeys([*categories(column), *names]))
+        order = pd.Index([*categories(column), *names]).unique()
         # Where most categories are foreign, a shared name such as "Others" is a coincidence.
         comparable = 2 * len(foreign) <= len(own)
-        lookup = pd.Index(order).get_indexer(pd.Index(names, dtype="str")).tolist()
+        lookup = order.get_indexer(pd.Index(names, dtype="str")).tolist()
         codes = pd.Series([*lookup, -1]).to_numpy()[labels.per_row(len(bugs))]
-        known[column] = pd.Categorical.from_codes(codes if comparable else codes * 0 - 1, order)  # type: ignore[arg-type]
+        known[column] = pd.Categorical.from_codes(codes if comparable else codes * 0 - 1, order)
         strangers += foreign if comparable else []
     if strangers:
         warn(f"Not in the paper's taxonomy, and counted apart: {', '.join(strangers)}.")

@@ -81,7 +81,8 @@ class Tally:
     @cached_property
     def totals(self) -> Floats:
         size = len(self.projects) * len(self.names)
-        return np.bincount(self._cells, self.sample.weights, size).reshape(len(self.projects), -1)
+        totals = np.bincount(self._cells, self.sample.weights, size).astype(float)
+        return totals.reshape(len(self.projects), -1)
 
     @cached_property
     def draws(self) -> Floats:
@@ -154,10 +155,10 @@ class Judge:
     def left_out(self, column: str) -> str:
         """A sentence on the projects that lack one of the column's categories, if any."""
         bugs = self._view(column)
-        names = bugs["project"][~_have_every_category(bugs, column)] if "project" in bugs else []
-        if not len(names):
+        if not (lacking := ~_have_every_category(bugs, column)).any():
             return ""
-        return f" Left out, for not having every {noun(column)}: {listed(pd.unique(names))}."
+        names = listed(bugs["project"][lacking].unique())
+        return f" Left out, for not having every {noun(column)}: {names}."
 
     def by_project(self, column: str, name: str) -> str:
         """A sentence on each project's share, where a pooled share hides their spread."""
@@ -197,7 +198,7 @@ class Judge:
         ]
         true = bool(((best <= place) & (place <= worst) & (shares > 0)).all())
         doubt = "In one it shares that rank." if (best < worst).any() else ""
-        draws = _has_rank(tally.draws, at, place).all(axis=1)
+        draws = np.asarray(_has_rank(tally.draws, at, place).all(axis=1))
         return rule(true, f"{listed(parts)}.", tally.n, draws, doubt)
 
     def exceeds(
@@ -271,7 +272,7 @@ class Judge:
         tally, occurring = self.tally(column, where), np.count_nonzero(self.tally(column).totals)
         seen = np.count_nonzero(tally.totals)
         evidence = f"{seen} of the {occurring} that occur do, in {counted(tally.n, 'bug')}."
-        return rule(2 * seen > occurring, evidence, tally.n, None)
+        return rule(bool(2 * seen > occurring), evidence, tally.n, None)
 
     def correlations_above(self, column: str, bound: float) -> Ruling:
         tally = self.tally(column, each=True)
@@ -289,7 +290,7 @@ class Judge:
             f"{tally.projects[a]}–{tally.projects[b]} {value:.3f}"
             for a, b, value in zip(first, second, observed, strict=True)
         ]
-        draws = (rho(tally.draws) > bound).all(axis=-1)
+        draws = np.asarray((rho(tally.draws) > bound).all(axis=-1))
         evidence = f"{listed(parts)}."
         if observed.min() <= bound <= round(observed.min(), 2):
             evidence += f" The lowest misses narrowly, and rounds to {bound:.2f}."

@@ -1,5 +1,7 @@
 """Bar charts of counts and shares."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,6 +9,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.container import BarContainer
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from bugstudy.analysis.columns import noun
 from bugstudy.report.style import COLOURS, INK, shorten
 
 _HATCHES = ("", "////", "....", "xxxx")
@@ -91,7 +94,7 @@ def _share_axis(ax: Axes, table: pd.DataFrame, labels: pd.Index, whose: str) -> 
     weighted = "Weighted share" if table.attrs.get("weighted") else "Share"
     level = table.attrs.get("confidence", 0.95) * 100
     interval = f", with {level:g}% interval" if "high" in table else ""
-    _frame(ax, labels, f"{weighted} of {whose}{interval}")
+    _frame(ax, labels, textwrap.fill(f"{weighted} of {whose}{interval}", 66))
     right = table.get("high", table["share"]).max() * 1.13
     ax.set_xticks([t for t in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, right) if t <= 1])
     ax.set_xlim(0, right)
@@ -123,5 +126,6 @@ def grouped(table: pd.DataFrame, ax: Axes) -> None:
         bars.append(_share_bars(ax, part, places, height, series))
         size = f" (n = {part['n'].iloc[0]:,})" if "n" in part else ""
         names.append(shorten(group, 18) + size)
-    _share_axis(ax, table, categories, f"the {table.index.names[0]}'s bugs")
+    by, column = (noun(str(name)) for name in table.index.names)
+    _share_axis(ax, table, categories, f"the {by}'s bugs with any {column}")
     _legend(ax, bars, pd.Index(names))

@@ -104,11 +104,15 @@ def readable(result: pd.DataFrame) -> pd.DataFrame:
             shown["95% interval"] = list(map(write, result["low"], result["high"]))
         elif name == "rank_low":
             ends = zip(result["rank_low"], result["rank_high"], strict=True)
-            shown["95% of ranks"] = [f"{a} to {b}" if a != b else str(a) for a, b in ends]
+            shown["95% of ranks"] = ["" if pd.isna(a) else _span(a, b) for a, b in ends]
         else:
             heading, cell = _COLUMNS.get(name, (title(name), None))
-            shown[heading] = list(map(cell, result[name])) if cell else result[name].to_numpy()
+            shown[heading] = list(map(cell, result[name])) if cell else result[name].array
     return _with_labels(pd.DataFrame(shown), result.index, title)
+
+
+def _span(low: int, high: int) -> str:
+    return f"{low} to {high}" if low != high else str(low)
 
 
 def _plain_interval(low: float, high: float) -> str:

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 Drawable = pd.DataFrame | Association | Commonality | Trend
 _Drawing = tuple[Callable[[Any, Axes], None], pd.DataFrame | Association, float, float]
+_USAGE = (
+    "plot takes a result of crosstab, distribution, association, commonality, flows, trend, "
+    "directories or compare, such as plot(distribution(bugs, 'symptom'))."
+)
 
 
 def plot(result: "Drawable | Comparison", *, ax: Axes | None = None) -> Axes:
@@ -25,9 +29,11 @@ def plot(result: "Drawable | Comparison", *, ax: Axes | None = None) -> Axes:
     It takes what ``crosstab``, ``distribution``, ``association``, ``commonality``, ``flows``,
     ``trend``, ``directories`` and ``compare`` return.
     """
-    if not isinstance(result, Drawable) and hasattr(result, "unmapped"):
-        return result.plot(ax=ax)
-    return _draw(result, (lambda _width, _height: ax) if ax else new_axes)
+    if isinstance(result, pd.DataFrame | Association | Commonality | Trend):
+        return _draw(result, (lambda _width, _height: ax) if ax else new_axes)
+    if not hasattr(result, "unmapped"):
+        raise InputError(_USAGE)
+    return result.plot(ax=ax)
 
 
 def plot_for_page(result: Drawable) -> Axes:
@@ -50,28 +56,26 @@ def _draw(result: Drawable, make_axes: Callable[[float, float], Axes]) -> Axes:
 def _choose(result: Drawable) -> _Drawing:
     if isinstance(result, Association):
         rows, cols = result.counts.shape
+        longest = max(len(str(name)) for name in result.counts.columns) if cols > 3 else 0
         return (
             grids.residuals,
             result,
             max(WIDTH, 3.2 + min(0.9 * cols, 5.4) + 0.4 * max(cols - 10, 0)),
-            1.5 + 0.3 * max(rows, 4),
+            (2.2 if longest > 25 else 1.5) + 0.3 * max(rows, 4),
         )
     if isinstance(result, Commonality):
         side = len(result.spearman)
         return grids.correlations, result.spearman, 1.9 + 0.75 * side, 0.9 + 0.65 * side
     if isinstance(result, Trend):
         result = result.shares
-    kind = result.attrs.get("kind") if isinstance(result, pd.DataFrame) else None
+    kind = result.attrs.get("kind")
     if kind not in ("counts", "distribution", "directories", "flows", "periods"):
-        raise InputError(
-            "plot takes a result of crosstab, distribution, association, commonality, flows, "
-            "trend or directories, such as plot(distribution(bugs, 'symptom'))."
-        )
+        raise InputError(_USAGE)
     if result.empty or not result.attrs.get("n"):
         raise TooLittleData("There are no bugs to draw.")
     if kind == "flows":
         nodes = max(len(result.index.unique(level)) for level in range(result.index.nlevels))
-        return ribbons.flows, result, 3 * result.index.nlevels, 2.2 + 0.27 * nodes
+        return ribbons.flows, result, ribbons.fitting_width(result), 2.2 + 0.27 * nodes
     if kind == "periods":
         periods, categories = (len(result.index.unique(level)) for level in (0, 1))
         return grids.periods, result, max(WIDTH, 3 + 0.55 * periods), 1.3 + 0.3 * categories

@@ -12,6 +12,15 @@ _ALL_GAPS = 0.42
 _NODE_WIDTH = 0.025
 
 
+def fitting_width(table: pd.DataFrame) -> float:
+    """Inches enough for the outer labels, and for the inner ones between their columns."""
+    first, *inner, last = (
+        0.6 + 0.068 * max(len(shorten(name)) for name in table.index.unique(level))
+        for level in range(table.index.nlevels)
+    )
+    return first + last + (len(inner) + 1) * max([2.1, *inner]) + (not inner)
+
+
 def flows(table: pd.DataFrame, ax: Axes) -> None:
     """Ribbons take the colour of their category in the second column."""
     names = [str(name) for name in table.index.names]
@@ -31,10 +40,10 @@ def flows(table: pd.DataFrame, ax: Axes) -> None:
         gap = _ALL_GAPS / max(len(sizes) - 1, 1)
         tops.append(sizes.cumsum() - sizes + gap * np.arange(len(sizes)))
         labels = [*map(shorten, step.categories), f"No {noun(names[level])}"]
-        for code, size in sizes.items():
+        for code, size in zip(sizes.index.tolist(), sizes.tolist(), strict=True):
             colour = colours.get(code, COLOURS[-1]) if level == 1 else INK
             ax.bar(level, size, _NODE_WIDTH, tops[-1][code], color=colour, zorder=3)
-            _label(ax, f"{labels[code]}  {size:.1%}", level, tops[-1][code] + size / 2)  # type: ignore[call-overload]
+            _label(ax, f"{labels[code]}  {size:.1%}", level, tops[-1][code] + size / 2)
         ax.text(level, -0.04, title(names[level]), ha="center", va="bottom", size=11)
     for level in range(len(steps) - 1):
         _ribbons(ax, paths, level, tops, colours)

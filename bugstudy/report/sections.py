@@ -38,7 +38,7 @@ def add_table(
 def add_shares(page: Page, bugs: pd.DataFrame, column: str, *, figure: bool = True) -> None:
     """Shares with their intervals and, beside them, how stable their ranks are."""
     shares = analysis.distribution(bugs, column)
-    shares = shares.sort_values("share", ascending=False, kind="stable")
+    shares = shares.iloc[(-shares["share"].fillna(0).to_numpy()).argsort(kind="stable")]
     used = shares[shares["count"] > 0]
     if used.empty:
         page.missing(f"No bug that can be used has a {noun(column)}. {shares.attrs['notes'][0]}")
@@ -50,7 +50,8 @@ def add_shares(page: Page, bugs: pd.DataFrame, column: str, *, figure: bool = Tr
     table, caption = shares, f"{title(column)}: shares"
     if 1 < len(used) <= MOST_BARS and not read_labels(bugs, column).several:
         ranks = analysis.rank_stability(bugs, column)
-        table = shares.join(ranks.drop(columns="count").astype(object))
+        whole = dict.fromkeys(["rank", "rank_low", "rank_high"], "Int64")
+        table = pd.concat([shares, ranks.drop(columns="count").astype(whole)], axis=1)
         notes = dict.fromkeys([*shares.attrs["notes"], *ranks.attrs["notes"]])
         table.attrs = {**shares.attrs, "notes": list(notes)}
         caption += ", and how stable their ranks are"
@@ -154,8 +155,8 @@ def add_backport_shift(page: Page, bugs: pd.DataFrame, columns: Sequence[str]) -
         after = after.reindex(before.index, fill_value=0)
         if (shift := (after - before).abs().dropna()).empty:
             continue
-        most = shift.idxmax()
-        rows.append((title(column), str(most), before[most], after[most]))
+        most = [shift.idxmax()]
+        rows.append((title(column), str(most[0]), before.loc[most].item(), after.loc[most].item()))
     table = pd.DataFrame(rows, columns=["dimension", "category", "share", "share_without"])
     shown = table.set_axis(["Dimension", "Category", "All bugs", "Without backports"], axis=1)
     for name in shown.columns[2:]:

@@ -82,5 +82,7 @@ def shorten(label: object, most: int = 38) -> str:
 
 def mark_provenance(ax: Axes, text: str) -> None:
     """Say on the figure itself that a model made the labels, since figures travel alone."""
-    if text:
+    if text and ax.get_legend():
+        ax.set_xlabel(f"{ax.get_xlabel()}\n({text})")
+    elif text:
         ax.set_title(text, loc="right", fontsize=8.5, color=MUTED)

@@ -106,4 +106,4 @@ def test_flows_keep_bugs_whose_path_ends_early():
     paths = bugstudy.flows(bugs, "kind", "effect")
     assert paths["share"].tolist() == [0.75, 0.25]
     assert "2 with no kind" in repr(paths)
-    assert "1 have no effect" in repr(paths)
+    assert "include 1 with no effect" in repr(paths)

@@ -26,7 +26,7 @@ def test_a_plot_draws_on_the_given_axes_and_marks_model_labels(name):
     ax, settings = Figure().add_subplot(), dict(mpl.rcParams)
     assert bugstudy.plot(RESULTS[name](made_up_study().assign(labelled_by="model")), ax=ax) is ax
     assert ax.has_data()
-    assert ax.get_title("right") == "model-labelled"
+    assert "model-labelled" in ax.get_title("right") + ax.get_xlabel()
     assert dict(mpl.rcParams) == settings
 
 

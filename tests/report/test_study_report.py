@@ -32,6 +32,15 @@ def test_one_column_gives_its_shares_and_says_what_is_missing(tmp_path):
     assert "Trends need a date column" in page
 
 
+def test_unused_categories_and_awkward_column_names(tmp_path):
+    bugs = made_up_study()[["kind", "effect"]].set_axis(["rank", "share"], axis=1)
+    bugs["rank"] = bugs["rank"].cat.add_categories(["unseen"])
+    bugs.attrs["dimensions"] = ["rank", "share"]
+    assert "nan" not in text_of(bugstudy.write_report(bugs, tmp_path)).partition("</style>")[2]
+    shares = pd.read_csv(tmp_path / "tables" / "shares-rank.csv", index_col=0)
+    assert shares.loc["unseen", "count"] == 0
+
+
 def test_weights_and_model_labels_are_marked_everywhere(tmp_path):
     bugs = made_up_study().assign(labelled_by="model", stratum="s", weight=[None, 2, 5] * 50)
     page = text_of(bugstudy.write_report(bugs, tmp_path))
