@@ -50,7 +50,7 @@ class Comparison:
         from bugstudy.report.page import Page
         from bugstudy.report.style import page_axes
 
-        page = Page(" and ".join(self.names), "Two studies side by side", remark=self._remark())
+        page = Page(" and ".join(self.names), self._remark(), remark=self._remark())
         for caution in self.cautions:
             page.banner(caution)
         page.section("Summary")
@@ -60,7 +60,11 @@ class Comparison:
             page.section(title(dimension))
             page.text(self._headline(dimension))
             page.figure(draw(self, rows, page_axes), "Shares of bugs", name=dimension)
-            page.table(rows, "Shares and differences", name=dimension, shown=self._readable(rows))
+            # One table of all the columns would be wider than a page.
+            shown = self._readable(rows)
+            page.table(rows, "Shares", name=dimension, shown=shown.iloc[:, :5])
+            caption, columns = "Differences, in percentage points", shown.iloc[:, [0, 5, 6, 7]]
+            page.table(rows, caption, name=f"{dimension} differences", shown=columns)
         page.section("Not mapped")
         if self.unmapped.empty:
             page.text("Every category of the compared dimensions was mapped.")
@@ -101,10 +105,10 @@ class Comparison:
             pairs = zip(rows[f"count_{side}"], rows[f"share_{side}"], strict=True)
             shown[side.upper()] = [f"{count:,} ({percent(share)})" for count, share in pairs]
             limits = map(interval, rows[f"low_{side}"], rows[f"high_{side}"])
-            shown[f"{level} of {side.upper()}"] = list(limits)
+            shown[f"{side.upper()}, {level} CI"] = list(limits)
         shown["B - A"] = [f"{points * 100:+.1f}" for points in rows["difference"]]
         limits_of_difference = zip(rows["low"] * 100, rows["high"] * 100, strict=True)
-        shown[f"{level} of B - A"] = [f"{x:+.1f} to {y:+.1f}" for x, y in limits_of_difference]
+        shown[f"B - A, {level} CI"] = [f"{x:+.1f} to {y:+.1f}" for x, y in limits_of_difference]
         shown["p (Holm)"] = list(map(p_value, rows["p_holm"]))
         return pd.DataFrame(shown)
 
