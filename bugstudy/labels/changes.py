@@ -16,7 +16,7 @@ from bugstudy.store.models import Item
 from bugstudy.taxonomy import Taxonomy, fold
 
 #: The bug table's other columns, and the other fields of a verdict.
-_RESERVED = {
+RESERVED = {
     *("bug_id", "project", "repo", "number", "sha", "url", "date", "title", "files"),
     *("backport_of", "stratum", "weight", "labelled_by", "item", "drawn_from", "settled"),
     *("note", "runner_up", "symptom_basis", "not_a_bug", "bugs", "is_bug", "bug_count", "rater"),
@@ -150,7 +150,7 @@ def restrict(
 
 def adopt(journal: Journal, taxonomy: Taxonomy, change: str) -> int:
     """Take a whole taxonomy. A label follows its name or alias, and else awaits review."""
-    if clash := sorted(_RESERVED & set(taxonomy.columns)):
+    if clash := sorted(RESERVED & set(taxonomy.columns)):
         raise InputError(f"A study uses the column {clash[0]!r} itself; give it another key.")
     if not journal.taxonomies.stored:
         journal.taxonomies.add(Version(taxonomy.to_yaml(), {}), change)

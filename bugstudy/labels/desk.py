@@ -105,6 +105,8 @@ class Desk:
     def __init__(self, study: "StudyBase") -> None:
         self._study = study
         self._store = study._store
+        # A round never changes once drawn, and counting a large one is slow.
+        self._totals: dict[tuple[str, str], int | None] = {}
 
     def taxonomy(self) -> Taxonomy:
         with self._store.read() as session:
@@ -128,15 +130,19 @@ class Desk:
     def progress(self, rater: str, round: str | None) -> Progress:
         with self._store.read() as session:
             entries = _entries(session, rater, round).subquery()
+            counted = select(entries.c.state, func.count()).group_by(entries.c.state)
             if round is None:
-                total = session.scalar(select(func.count()).where(Item.candidate.is_(True))) or 0
+                total = session.scalar(select(func.count()).where(Item.candidate.is_(True)))
                 touched = select(Annotation.item_id).filter_by(rater=rater, superseded=False)
-                query = select(entries.c.state).where(entries.c.item_id.in_(touched))
-                states = session.scalars(query).all()
-                return Progress(total, states.count(DONE), states.count(SKIPPED))
-            by_state = select(entries.c.state, func.count()).group_by(entries.c.state)
-            counts = dict(session.execute(by_state).all())
-        return Progress(sum(counts.values()), counts.get(DONE, 0), counts.get(SKIPPED, 0))
+                counted = counted.where(entries.c.item_id.in_(touched))
+            else:
+                if (rater, round) not in self._totals:
+                    everything = select(func.count()).select_from(entries)
+                    self._totals[rater, round] = session.scalar(everything)
+                total = self._totals[rater, round]
+                counted = counted.where(entries.c.state.in_((DONE, SKIPPED)))
+            counts = dict(session.execute(counted).all())
+        return Progress(total or 0, counts.get(DONE, 0), counts.get(SKIPPED, 0))
 
     def queue(
         self,

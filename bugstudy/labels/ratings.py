@@ -1,6 +1,7 @@
 """Each rater's own labels, as agreement sees them, and their form as a sheet."""
 
 import difflib
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,7 +21,17 @@ _YES = {fold(word) for word in (YES, "yes", "true", "1", "y")}
 _NOT_DIMENSIONS = {
     *("item", "rater", "round", "training", "model", "labelled_by", "bug", "bug_id"),
     *("not_a_bug", "reason", "project", "title", "url", "date", "taxonomy_version"),
-    *("description", "files", "notes", "comment", "comments", "summary", "blind", *BUG_DETAILS),
+    *(
+        "description",
+        "files",
+        "notes",
+        "comment",
+        "comments",
+        "remarks",
+        "summary",
+        "blind",
+        *BUG_DETAILS,
+    ),
 }
 
 
@@ -111,7 +122,7 @@ def from_sheet(
             (given or None) if d is None else d
             for d, given in zip(decisions, labelled, strict=True)
         ]
-    items, raters = cells("item"), _one_spelling(cells("rater"), "", origin)
+    items, raters = list(map(_normal, cells("item"))), _one_spelling(cells("rater"), "", origin)
     round_names, kinds, blind = cells("round"), cells("training"), cells("blind")
     models = [
         model or ("an unnamed model" if fold(kind) == "model" else "")
@@ -163,12 +174,17 @@ def _dimension_name(header: str, headers: list[str]) -> str:
     return usual if usual and [design_name(h) for h in headers].count(usual) == 1 else header
 
 
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
+
+
 def _one_spelling(cells: list[str], header: str, origin: str) -> list[str]:
     """Labels that differ in case or spacing only are one, in their commonest spelling."""
     spelling: dict[str, str] = {}
 
     def key(text: str) -> str:
         # As a number, "-1" is not "1".
+        text = _normal(text).rstrip(".") or text
         return text if text.lstrip("-").replace(".", "").isdigit() else fold(text)
 
     counts = pd.Series(cells, dtype="str").value_counts()

@@ -142,11 +142,15 @@ def compare(
     people = _by_item([rating for rating in entries if not rating.model])
     if people and not raters and any(r.model for each in items.values() for r in each.values()):
         items = people
+        entries = [rating for rating in entries if not rating.model]
         notes.append("Only people are compared; for the models, name them with --rater.")
     if not items:
         training = sorted({rating.round for rating in ratings.entries if rating.training})
         hint = f" For training, add --round {training[0]}." if training and not round else ""
         raise NothingToCompare(f"No item has been rated by two of these raters yet.{hint}")
+
+    if once := len({rating.item for rating in entries}) - len(items):
+        notes.append(f"Items with only one rating, which are not compared: {once}.")
 
     units = _units(items, ratings.columns)
     if wanted := as_list(dimensions):

@@ -37,7 +37,11 @@ def take_table(
     mined_only: bool,
 ) -> None:
     session = journal.session
-    name = "table" if isinstance(source, pd.DataFrame) else Path(source).name
+    name = (
+        source.attrs.get("name", "table")
+        if isinstance(source, pd.DataFrame)
+        else Path(source).resolve().name
+    )
     bugs, taxonomy = _load(journal, source, reading, name)
     origin = bugs.attrs.get("origin", name)
     columns = [column for column in taxonomy.columns if column in bugs]
@@ -47,8 +51,8 @@ def take_table(
             "column with --column NAME=HEADER, or import it into a new study with --db."
         )
     if lost := [str(c) for c in bugs if c not in {*_KEPT, *columns} and bugs[c].notna().any()]:
-        warn(f"{origin}: a study has no place for these columns: {', '.join(lost)}.")
-    rater = rater or bugs.attrs.get("name") or Path(name).stem
+        warn(f"{origin}: left out, as a study has no place for them: {', '.join(lost)}.")
+    rater = rater or Path(name).stem
 
     by_item: dict[Reference, list[dict[str, Any]]] = {}
     present = bugs.astype(object).where(bugs.notna(), None)
@@ -113,11 +117,22 @@ def _load(
         bugs = datasets.load_with_rows(source, **reading)
         if _fits(bugs, taxonomies.current):
             return _resolved(bugs, taxonomies.current), taxonomies.current
-        changes.adopt(journal, datasets.draft_taxonomy(bugs), f"drafted from {name}")
+        changes.adopt(journal, _draft(bugs), f"drafted from {name}")
         warn(f"The study's taxonomy was drafted from {name}; see it with `bugstudy taxonomy show`.")
         return _resolved(bugs, taxonomies.current), taxonomies.current
     bugs = datasets.load_with_rows(source, **reading)
     return _resolved(bugs, taxonomies.current), taxonomies.current
+
+
+def _draft(bugs: pd.DataFrame) -> Taxonomy:
+    """From the columns that a study can hold: those with one label a bug."""
+    usable = [
+        column
+        for column in bugs.attrs.get("dimensions", ())
+        if column.lower() not in changes.RESERVED
+        and not any(isinstance(cell, list) and len(cell) > 1 for cell in bugs[column])
+    ]
+    return datasets.draft_taxonomy(bugs, dimensions=usable)
 
 
 def _resolved(bugs: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Reading the verdicts or rulings that come back, as JSON Lines or as a sheet."""
 
 import json
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _FOR_BUG_TABLES = ("taxonomy", "split", "date_order", "data")
+#: Models often wrap their answer in a Markdown code block.
+_FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
 _MARKS = {HEADER, "bugs", "not_a_bug", "verdict", "accept", "rater", "judge"}
 _ABOUT = ("item", "rater", "judge", "model", "reason", "accept", "taxonomy_version")
 #: What ``export`` wrote beside the answer, which a rater may leave in place.
@@ -80,7 +83,10 @@ def read_text(path: Path) -> str:
 
 def _objects(path: Path) -> Iterator[tuple[str, Any]]:
     """Each JSON value with its place, whether they stand one a line, spread out, or in a list."""
-    text, decoder = read_text(path), json.JSONDecoder(object_pairs_hook=_without_repeats)
+    text, decoder = (
+        _FENCE.sub("", read_text(path)),
+        json.JSONDecoder(object_pairs_hook=_without_repeats),
+    )
     start, line = 0, 1
     while (begin := json.decoder.WHITESPACE.match(text, start).end()) < len(text):  # type: ignore[attr-defined]
         line += text.count("\n", start, begin)

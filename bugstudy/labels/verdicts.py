@@ -112,7 +112,7 @@ def parse_verdict(
         raise InputError("The verdict is empty: give a reason why it is not a bug, or a bug.")
     if reason:
         known = {fold(name): name for name in NOT_A_BUG_REASONS}
-        return Verdict(known.get(fold(reason), reason), (), note)
+        return Verdict(known.get(fold(reason.rstrip(".")), reason), (), note)
     parsed = []
     for number, bug in enumerate(bugs, 1):
         try:

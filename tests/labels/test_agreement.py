@@ -134,6 +134,13 @@ def test_a_sheet_from_the_command_line(cli, tmp_path):
     assert "symptom,Crash,None,15,1.0" in cli("agreement", path, "--pairs", "--format", "csv").out
 
 
+def test_a_mistyped_item_is_noticed_and_spellings_of_a_label_are_one():
+    rows = [(1, "a", "Caf\u00e9"), (1, "b", "cafe\u0301."), (2, "a", "x"), (22, "b", "x")]
+    with pytest.warns(BugstudyWarning, match="only one rating, which are not compared: 2"):
+        table = bugstudy.agreement(pd.DataFrame(rows, columns=["item", "rater", "kind"]))
+    assert value(table, "kind", "percent") == 1
+
+
 def test_a_sheet_without_raters_is_refused():
     with pytest.raises(InputError, match="no column 'rater'"):
         bugstudy.agreement(pd.DataFrame({"item": [1, 2], "symptom": ["a", "b"]}))

@@ -12,6 +12,7 @@ from bugstudy.labels.dossier import diff_text
 from bugstudy.store.models import Item
 from bugstudy.store.records import FileRecord
 from bugstudy.study import Study
+from tests.conftest import shared_path
 from tests.labels.conftest import BOTH, NO_BUG, SHAPE, TYPO, read_lines, ref, write_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::bugstudy.errors.BugstudyWarning")
@@ -158,6 +159,11 @@ def test_verdicts_may_be_an_indented_list_in_a_windows_encoding(study, encoding)
     assert study.bugs()["note"].tolist() == [SECRET, "é"]
 
 
+def test_a_models_code_fence_is_ignored(study):
+    Path("v.jsonl").write_text(f"```json\n{json.dumps({'item': ref(2), **NO_BUG})}\n```\n")
+    assert study.import_labels("v.jsonl", rater=A)["result"].tolist() == ["added"]
+
+
 def test_the_papers_labels_go_into_a_study_and_come_out_the_same(
     cli, tmp_path, workbook, fse21_bugs
 ):
@@ -181,6 +187,13 @@ def test_a_foreign_sheet_brings_its_taxonomy_to_a_new_study_but_not_to_a_running
     assert bugstudy.load("new.db")["symptom"].value_counts().to_dict() == {"Leak": 4, "Deadlock": 2}
     outcome = cli("import", "b.csv")
     assert outcome.code == 2 and "row 2" in outcome.err
+
+
+def test_a_published_study_keeps_its_counts_and_names_the_columns_that_it_loses(cli, tmp_path):
+    db = tmp_path / "typing.db"
+    outcome = cli("import", shared_path("studies/jvm-typing/bugs.json"), "--db", db)
+    assert outcome.code == 0 and "chars.characteristics" in outcome.err
+    assert bugstudy.load(db)["symptom"].value_counts().tolist() == [163, 79, 53, 18, 7]
 
 
 def test_a_tools_guess_gives_way_to_a_rater(study):

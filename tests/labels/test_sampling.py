@@ -120,6 +120,14 @@ def test_items_not_drawn_have_no_weight_and_uncovered_strata_are_named(study):
     assert "do not cover 60 of 70 items" in " ".join(bugs.attrs["notes"])
 
 
+def test_a_persons_rulings_on_models_disputes_are_no_random_sample(study):
+    items = study.sample(size=4, projects="Taichi", raters=BOTH, model="m")["item"]
+    rate(study, items)
+    rate(study, items[:1], SHAPE, "rater-b")
+    study.rule(items[0], "judge", SHAPE, reason="The axis.")
+    assert study.bugs(labelled_by="human")["weight"].isna().tolist() == [True]
+
+
 def test_a_sample_of_the_rejected_estimates_what_the_keywords_miss(study):
     rate(study, study.sample(size=7, by=(), raters=BOTH)["item"])
     rejected = study.sample(size=8, by=(), rejected=True, raters=BOTH)
