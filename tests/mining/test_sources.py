@@ -1,11 +1,13 @@
 """Paths, URLs and presets. Every URL here is rewritten to a local folder."""
 
 import shutil
+import sys
 
 import pytest
 
-from bugstudy import BugstudyError, BugstudyWarning
+from bugstudy import BugstudyError, BugstudyWarning, InputError
 from bugstudy.files import cache_dir
+from bugstudy.mining import progress
 from bugstudy.mining.git import sources
 from tests.mining.helpers import NAME, Repo, dump, label, rows, titles
 
@@ -80,6 +82,29 @@ def test_a_clone_without_a_name_can_be_named_later(repo, study):
     item = study.show("pytorch/glow#7")
     assert (item.id, item.project) == (item_id, "Glow")
     assert item.url == "https://github.com/pytorch/glow/pull/7"
+
+
+def test_another_repository_in_the_same_folder_is_kept_apart(repo, study):
+    repo.commit("One (#1)")
+    study.mine_git(repo.path, repo=NAME)
+    shutil.rmtree(repo.path)
+    other = Repo(repo.path)
+    other.commit("Unrelated (#1)")
+    with pytest.raises(InputError, match="no commit in common"):
+        study.mine_git(other.path)
+    other.git("config", "remote.origin.url", "git@example.org:example/other.git")
+    study.mine_git(other.path)
+    assert study.items()["title"].to_dict() == {f"{NAME}#1": "One", "example/other#1": "Unrelated"}
+
+
+def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    for is_terminal, expected in ((False, "[b]: 2 of 3 items"), (True, "2/3")):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda answer=is_terminal: answer)
+        monkeypatch.setenv("TERM", "xterm")
+        with progress.counting("[b]", 3, shown=True) as advance:
+            advance(2)
+        assert expected in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

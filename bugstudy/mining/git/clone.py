@@ -99,7 +99,7 @@ class Clone:
                 f"{path} is not a git repository ({error}). Name a clone's top folder."
             ) from None
         self._bare = bare == "true" or (self._git_dir == self.path and self.path.name != ".git")
-        self._objects, self._shallow_file = Path(objects), Path(shallow)
+        self._objects, self._shallow_file = self.path / objects, self.path / shallow
 
     def run(
         self, *args: str, stdin: bytes = b"", stdout: IO[bytes] | int = subprocess.PIPE

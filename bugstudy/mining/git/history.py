@@ -204,6 +204,10 @@ class History:
             ]
             yield sorted(commits, key=lambda commit: commit.role != "main")
 
+    def has_title_of(self, message: str) -> bool:
+        query = "SELECT 1 FROM commits WHERE title_key = ?"
+        return bool(self.db.execute(query, (claims.title_key(message),)).fetchone())
+
     def find(self, sha: str) -> sqlite3.Row | None:
         """The one commit whose SHA starts so."""
         query = "SELECT * FROM commits WHERE sha BETWEEN ? AND ? LIMIT 2"

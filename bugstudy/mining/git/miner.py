@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from bugstudy import __version__
@@ -27,7 +27,7 @@ from bugstudy.mining.git.links import Linker
 from bugstudy.mining.git.saving import Saver
 from bugstudy.mining.progress import counting
 from bugstudy.store import identity, presets, writing
-from bugstudy.store.database import Store
+from bugstudy.store.database import Store, driver
 from bugstudy.store.models import (
     ISSUE,
     Item,
@@ -39,7 +39,7 @@ from bugstudy.store.models import (
 )
 from bugstudy.store.references import REPOSITORY
 
-_DONE = "git:done"
+_DONE, _REMOTE = "git:done", "git:remote"
 _UNNAMED = "local/"
 _PROBLEMS = {
     NOT_UTF8: "commit messages that are not UTF-8, and have some characters replaced",
@@ -114,13 +114,13 @@ class _Run:
             self.repository = self._name_repository(session, *remote)
             self.preset = presets.find_repository(self.repository.name)
             self._choose_branches(session)
-            self.repository.clone = str(clone.path)
+            writing.set_cursor(session, self.repository, _REMOTE, remote[0])
             self.last = writing.get_cursor(session, self.repository, _DONE) or {}
             self.state = {"clone": str(clone.path), "digest": self._digest(session)}
 
     def mine(self) -> GitSummary:
         before = self._summary()
-        if self.state != self.last:
+        if self.state != self.last or self.repository.clone != self.state["clone"]:
             self._read_history()
         # Options may ask for more than before, and files or links may have made new candidates.
         details = self._details()
@@ -131,15 +131,21 @@ class _Run:
         return replace(after, new=max(after.items - before.items, 0))
 
     def _name_repository(self, session: Session, name: str | None, page: str | None) -> Repository:
+        remote = name
         if self.options.repo and (name or "").lower() != self.options.repo.lower():
-            name, page = self.options.repo, f"https://github.com/{self.options.repo}"
+            name = self.options.repo
+            page = None if name.startswith(_UNNAMED) else f"https://github.com/{name}"
         earlier = session.scalar(select(Repository).filter_by(clone=str(self.clone.path)))
         if earlier and name and earlier.name.startswith(_UNNAMED):
             project = identity.default_project(name)
             if earlier.project == identity.default_project(earlier.name):
                 earlier.project = project
             identity.rename_repository(session, earlier.name, presets.current_name(name))
-        elif earlier and not self.options.repo:
+        elif (
+            earlier
+            and not self.options.repo
+            and writing.get_cursor(session, earlier, _REMOTE) == remote
+        ):
             name, page = earlier.name, None
         elif name is None:
             name = self._name_after_folder(session)
@@ -211,6 +217,10 @@ class _Run:
                 threads = session.execute(self._threads().execution_options(yield_per=2000))
                 history.add_threads(map(tuple, threads))
             history.read(self.clone, self.heads, self.names, imported)
+            with self.store.write() as session:
+                if is_whole:
+                    self._refuse_strangers(session, history)
+                self._adopt_clone(session)
             saver = Saver(self.store, self.repository, history, self.location, is_whole)
             saving, details = saver.save(self._has_left), self._details(retry=True)
             if self._summary().items:
@@ -232,6 +242,28 @@ class _Run:
                 self._save_revisions(session)
                 self.state["digest"] = self._digest(session)
                 writing.set_cursor(session, self.repository, _DONE, self.state)
+
+    def _refuse_strangers(self, session: Session, history: History) -> None:
+        """Two repositories under one name would have their numbers mixed up."""
+        query = "SELECT sha, message FROM commits WHERE repository_id = ?"
+        is_first = True
+        for sha, message in driver(session).execute(query, (self.repository.id,)):
+            # A rewritten history has new SHAs, but the same titles.
+            if history.find(sha) or history.has_title_of(message):
+                return
+            is_first = False
+        if not is_first:
+            raise InputError(
+                f"{self.location} has no commit in common with the study's {self.repository.name}. "
+                "If it is another repository, give its name with --repo; if it is an old clone, "
+                "fetch it."
+            )
+
+    def _adopt_clone(self, session: Session) -> None:
+        path = str(self.clone.path)
+        others = update(Repository).where(Repository.id != self.repository.id)
+        session.execute(others.filter_by(clone=path).values(clone=None))
+        session.get_one(Repository, self.repository.id).clone = path
 
     def _has_left(self, branch: str) -> bool:
         """Whether a stored commit that the history lacks is known not to be landed any more.
