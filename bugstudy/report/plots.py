@@ -57,12 +57,8 @@ def _choose(result: Drawable) -> _Drawing:
     if isinstance(result, Association):
         rows, cols = result.counts.shape
         longest = max(len(str(name)) for name in result.counts.columns) if cols > 3 else 0
-        return (
-            grids.residuals,
-            result,
-            max(WIDTH, 3.2 + min(0.9 * cols, 5.4) + 0.4 * max(cols - 10, 0)),
-            (2.2 if longest > 25 else 1.5) + 0.3 * max(rows, 4),
-        )
+        width = max(WIDTH, 3.2 + min(0.9 * cols, 5.4), 4.6 + 0.4 * cols)
+        return grids.residuals, result, width, (2.2 if longest > 25 else 1.5) + 0.3 * max(rows, 4)
     if isinstance(result, Commonality):
         side = len(result.spearman)
         return grids.correlations, result.spearman, 1.9 + 0.75 * side, 0.9 + 0.65 * side

@@ -37,5 +37,6 @@ def _own_tables(source: Any) -> dict[str, pd.DataFrame]:
     if Path(source).is_file() and is_study(source):
         from bugstudy.study import Study
 
-        return Study(source, create=False).report_tables()
+        with Study(source, create=False) as study:
+            return study.report_tables()
     return {}

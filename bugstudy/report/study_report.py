@@ -63,13 +63,29 @@ def write_report(
     if extras:
         page.section("How the study was made")
     for name, heading, table in extras:
-        frame = table if table.index.names == [None] else table.reset_index()
-        shown = frame.rename(columns=label_columns.title)
-        page.table(frame, heading, name=name, shown=shown, notes=table.attrs.get("notes", ()))
+        _add_extra(page, name, heading, table)
     if citation := bugs.attrs.get("citation"):
         page.section("Source")
         page.text(citation)
     return page.write(out)
+
+
+def _add_extra(page: Page, name: str, heading: str, table: pd.DataFrame) -> None:
+    frame = table if table.index.names == [None] else table.reset_index()
+    notes, long = table.attrs.get("notes", ()), len(frame) > MOST_BARS
+    keys = ["round", "dimension", "n"]
+    if {*keys, "statistic", "value"} <= set(frame.columns) and len(frame):
+        # Agreement has a row per statistic; side by side, the rounds can be compared.
+        values = frame.groupby([*keys, "statistic"], sort=False, dropna=False)["value"].first()
+        brief = values.unstack(sort=False).map("{:.2f}".format, na_action="ignore").reset_index()
+        page.table(brief.rename(columns=_heading), heading, notes=notes)
+        heading, long = f"{heading}, with intervals", True
+    shown = frame.rename(columns=_heading)
+    page.table(frame, heading, name=name, shown=shown, notes=notes, folded=long)
+
+
+def _heading(column: str) -> str:
+    return column if column == "n" else title(column)
 
 
 def _opening(bugs: pd.DataFrame, heading: str | None) -> Page:

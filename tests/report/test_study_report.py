@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -74,11 +76,21 @@ def test_a_published_spreadsheet(cli, tmp_path):
 
 
 def test_a_study_without_labels_still_shows_its_funnel(cli, tmp_path):
-    bugstudy.Study(tmp_path / "study.db")
+    with bugstudy.Study(tmp_path / "study.db"):
+        pass
     done = cli("report", tmp_path / "study.db", "--out", tmp_path / "out")
     assert done.code == 0
     assert "no labelled bugs" in done.err
     assert (tmp_path / "out" / "tables" / "funnel.csv").exists()
+
+
+def test_agreement_is_shown_a_round_to_a_row(tmp_path):
+    rows = [("r2", "kind", "percent", 0.9, 8), ("r2", "kind", "cohen_kappa", 0.7, 8)]
+    rows += [("r1", "kind", "percent", 0.5, 9), ("r1", "kind", "cohen_kappa", None, 9)]
+    table = pd.DataFrame(rows, columns=["round", "dimension", "statistic", "value", "n"])
+    page = bugstudy.write_report(made_up_study()[["kind"]], tmp_path, tables={"Agreement": table})
+    cells = "|".join(re.findall(r"<td[^>]*>([^<]*)", text_of(page)))
+    assert "r2|kind|8|0.90|0.70|r1|kind|9|0.50||" in cells
 
 
 def test_bad_input_writes_nothing(cli, tmp_path):
