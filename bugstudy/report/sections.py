@@ -153,10 +153,10 @@ def add_backport_shift(page: Page, bugs: pd.DataFrame, columns: Sequence[str]) -
     for column in columns:
         before, after = (analysis.distribution(each, column)["share"] for each in (bugs, rest))
         after = after.reindex(before.index, fill_value=0)
-        if (shift := (after - before).abs().dropna()).empty:
+        if (shift := (after - before).abs()).isna().all():
             continue
-        most = [shift.idxmax()]
-        rows.append((title(column), str(most[0]), before.loc[most].item(), after.loc[most].item()))
+        most = int(shift.argmax())
+        rows.append((title(column), str(shift.index[most]), before.iloc[most], after.iloc[most]))
     table = pd.DataFrame(rows, columns=["dimension", "category", "share", "share_without"])
     shown = table.set_axis(["Dimension", "Category", "All bugs", "Without backports"], axis=1)
     for name in shown.columns[2:]:
