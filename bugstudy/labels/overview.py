@@ -113,7 +113,8 @@ def _funnel(
     journal: Journal, cases: dict[int, Case], strata: list[weights.Stratum], mined: "pd.DataFrame"
 ) -> "pd.DataFrame":
     drawn = {i: stratum.drawn_from for stratum in strata for i in stratum.drawn}
-    items = outcomes.item_rows(journal.session, {*drawn, *cases})
+    frame = [i for s in strata if s.drawn_from == weights.CANDIDATES for i in s.members]
+    items = outcomes.item_rows(journal.session, {*drawn, *cases, *frame})
     steps: dict[str, Counter[str]] = {}
     for project, step, count in mined.itertuples(index=False):
         steps.setdefault(step, Counter())[project] = count
@@ -122,6 +123,8 @@ def _funnel(
         if item_ids or always:
             steps[step] = Counter(items[i].project or _NO_PROJECT for i in item_ids)
 
+    # Rounds may have been narrowed to some projects or dates, or drawn before more was mined.
+    add("candidates open to sampling", [i for i in frame if i in items], always=False)
     for origin, step in (
         (weights.CANDIDATES, "sampled candidates"),
         (weights.REJECTED, "sampled among the rejected"),
@@ -163,10 +166,11 @@ def _keyword_misses(cases: dict[int, Case], strata: list[weights.Stratum]) -> "p
             rows.append((origin, round(covered), len(units), fixes, share, *counts))
             estimates.append(covered * share)
     notes = ["The 95% intervals are Wilson's, on the effective size of the weighted sample."]
-    if len(estimates) == 2 and sum(estimates):
+    if len(estimates) == 2 and any(estimates):
+        found, missed = estimates
         notes.append(
             f"If both samples cover the same projects and dates, the keywords miss about "
-            f"{estimates[1] / sum(estimates):.0%} of the fixes."
+            f"{missed / (found + missed):.0%} of the fixes."
         )
     columns = ["among", "items", "settled", "fixes", "share", "estimated_fixes", "low", "high"]
     return _table(rows, columns, "What the keywords miss", *notes)

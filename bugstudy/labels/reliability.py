@@ -229,7 +229,14 @@ def by_round(ratings: Ratings, *, raters: Names = None, dimensions: Names = None
     if not tables:
         raise NothingToCompare("No round has an item that two raters have rated yet.")
     result = pd.concat(tables, ignore_index=True)
-    result.attrs = {"notes": [f"{', '.join(titles)}: {note}" for note, titles in notes.items()]}
+    result.attrs = {
+        "notes": [
+            note
+            if len(titles) == len(tables)
+            else f"{note.removesuffix('.')} (in {'; '.join(titles)})."
+            for note, titles in notes.items()
+        ]
+    }
     return result
 
 

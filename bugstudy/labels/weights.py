@@ -22,9 +22,13 @@ CANDIDATES, REJECTED = "candidates", "rejected"
 class Stratum:
     name: str
     drawn_from: str
-    population: int
+    members: list[int]
     drawn: list[int]
     settled: list[int] = field(default_factory=list)
+
+    @property
+    def population(self) -> int:
+        return len(self.members)
 
     @property
     def weight(self) -> float | None:
@@ -65,7 +69,7 @@ def strata(session: Session, cases: Mapping[int, Case]) -> list[Stratum]:
         origin = REJECTED if history[-1][0].kind == rounds.REJECTED else CANDIDATES
         chosen = [item_id for item_id in members if item_id in drawn]
         settled = [item_id for item_id in chosen if _counts(cases.get(item_id))]
-        found.append(Stratum(name, origin, len(members), chosen, settled))
+        found.append(Stratum(name, origin, members, chosen, settled))
     return sorted(found, key=lambda stratum: (stratum.drawn_from, stratum.name))
 
 

@@ -108,6 +108,8 @@ def test_rounds_with_other_frames_get_strata_of_their_own(study):
     add_items(study, "Alpha", 2022, 30, start=150)
     second = study.sample(size=20, projects="Alpha", since="2022-01-01", raters=BOTH)
     rate(study, second["item"])
+    funnel = study.report_tables()["funnel"].set_index("step")["all"]
+    assert funnel["candidates open to sampling"] == 90
     assert totals(study) == {"Alpha": 40, "Alpha & Alpha 2022": 20, "Alpha 2022": 30}
 
 
