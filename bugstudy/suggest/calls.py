@@ -42,7 +42,7 @@ def suggest_labels(
     """
     text, patch = _content(text), _content(diff)
     changes = diffs.parse(patch)
-    if not changes and (patch.strip() or isinstance(diff, Path)):
+    if patch.strip() and not changes:
         raise InputError(
             f"{diff if isinstance(diff, Path) else 'The diff'} is no unified diff. "
             "Give what `git diff` or `git show` prints; other text goes in --text."
@@ -83,6 +83,8 @@ def order_queue(
 
 def _content(source: str | Path) -> str:
     text = decode(source.read_bytes(), str(source)) if isinstance(source, Path) else source
+    if isinstance(source, Path) and not text.strip():
+        raise InputError(f"{source} is empty. Name the file that holds the report or the diff.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -90,6 +92,6 @@ def decode(content: bytes, name: str) -> str:
     """Logs and diffs mix encodings, and a few lost letters change no guess."""
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         return content.decode("utf-16", "replace")
-    if b"\0" in content[:4096]:
+    if content[:4096].count(0) > 8:
         raise InputError(f"{name} is not text. Save it as UTF-8.")
-    return content.decode("utf-8-sig", "replace")
+    return content.decode("utf-8-sig", "replace").replace("\0", "")

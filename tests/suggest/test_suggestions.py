@@ -173,13 +173,15 @@ def test_files_and_the_input_are_read_alike(study, cli, tmp_path, monkeypatch, e
         (("the bug",), "names no item"),
         (("--diff", "prose.txt"), "no unified diff"),
         (("--text", "study.db"), "not text"),
+        (("--text", "empty.txt"), "empty.txt is empty"),
         (("--text", "absent.txt"), "absent.txt"),
         (("--title", "Fix", "--db", "absent.db"), "no study"),
         (("--title", "Fix", "--queue", "bug"), "whole study"),
     ],
 )
 def test_bad_input_is_named(study, cli, tmp_path, args, complaint):
-    (tmp_path / "prose.txt").write_text("It crashes.")
+    (tmp_path / "prose.txt").write_text("It crashes.\0")
+    (tmp_path / "empty.txt").touch()
     outcome = cli("suggest", *args)
     assert (outcome.code, outcome.out) == (2, "")
     assert complaint in outcome.err
