@@ -2,10 +2,12 @@
 
 Times are the browser's own, up to the frame that shows the result. The empty page is a blank
 document from the same server. "Next item" starts at the key that saves a verdict, so it includes
-the save. Suggestions are off: they load after the item is shown. CPU time is the server's.
+the save. Suggestions are off: they load after the item is shown. CPU time is the server's,
+but for the longest pause, where it is the browser's.
 """
 
 import argparse
+import json
 import statistics
 import tempfile
 import time
@@ -31,8 +33,8 @@ from bugstudy.web.sitting import Sitting
 HUGE_LINES = 20_000
 #: Items with full evidence; each side of the benchmark works through a stretch of its own.
 DETAILED = 400
-#: A pause longer than this is felt as a freeze.
-LONGEST_PAUSE_MS = 200
+#: A pause of more seconds than this is felt as a freeze.
+LONGEST_PAUSE = 0.2
 
 _AFTER_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 _TIME_NEXT_ITEM = f"""() => {{
@@ -48,9 +50,16 @@ _TIME_LOAD = f"""window.loaded = new Promise(done => addEventListener("load", as
     await {_AFTER_FRAME};
     done(performance.now());
 }}))"""
-_WATCH_PAUSES = """window.pauses = [0];
-new PerformanceObserver(list => pauses.push(...list.getEntries().map(each => each.duration)))
-    .observe({type: "long-animation-frame"});"""
+_SCROLL_THROUGH = f"""async () => {{
+    const file = document.querySelector(".file[open]:has([data-src])");
+    for (const slice of file.querySelectorAll(".slice")) {{
+        while (slice.dataset.src) {{
+            slice.scrollIntoView();
+            await {_AFTER_FRAME};
+        }}
+    }}
+    return file.getElementsByClassName("row").length;
+}}"""
 
 
 def changed_file(lines: int) -> FileRecord:
@@ -103,7 +112,6 @@ def served(path: Path, size: int) -> Iterator[str]:
 def open_page(browser: Browser, url: str) -> Page:
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.add_init_script(_TIME_LOAD)
-    page.add_init_script(_WATCH_PAUSES)
     page.goto(url)
     if not url.endswith("empty"):
         page.wait_for_selector("body[aria-busy=false] .row")
@@ -147,23 +155,30 @@ def in_turns(sides: dict[str, Callable[[], float]], runs: int) -> dict[str, Timi
     }
 
 
-def huge_diff(page: Page) -> None:
-    page.evaluate("pauses.length = 1")
+def longest_task(trace: bytes) -> Timing:
+    """The longest stretch for which a page's main thread could answer no key."""
+    events = json.loads(trace)["traceEvents"]
+    main_threads = {
+        (event["pid"], event["tid"])
+        for event in events
+        if event["name"] == "thread_name" and event["args"]["name"] == "CrRendererMain"
+    }
+    tasks = [e for e in events if e["name"] == "RunTask" and (e["pid"], e["tid"]) in main_threads]
+    return Timing(*(max(task.get(key, 0) for task in tasks) / 1e6 for key in ("dur", "tdur")))
+
+
+def huge_diff(browser: Browser, page: Page) -> None:
+    browser.start_tracing(page=page, categories=["disabled-by-default-devtools.timeline"])
     shown = found_item(page, DETAILED)
-    waiting = page.locator(".file[open] .slice[data-src]")
-    while count := waiting.count():
-        waiting.first.evaluate("slice => slice.scrollIntoView()")
-        while waiting.count() == count:
-            page.wait_for_timeout(10)
-    rows = page.locator(".file:has-text('lower.cc') .row").count()
+    rows = page.evaluate(_SCROLL_THROUGH)
     assert rows == HUGE_LINES, rows
     next_item(page)
-    pause = page.evaluate("Math.max(...pauses)")
-    verdict = "met" if pause <= LONGEST_PAUSE_MS else "MISSED"
+    pause = longest_task(browser.stop_tracing())
+    verdict = "met" if pause.wall <= LONGEST_PAUSE else "MISSED"
+    print(f"{rows:,}-line diff: on the screen in {shown / 1000:.3f} s")
     print(
-        f"{rows:,}-line diff: shown in {shown:.0f} ms; longest pause while scrolling through "
-        f"all of it and labelling it: {f'{pause:.0f}' if pause else 'under 50'} ms; "
-        f"at most {LONGEST_PAUSE_MS} ms: {verdict}"
+        f"longest pause of the browser while all of it is scrolled through and labelled: {pause}; "
+        f"at most {LONGEST_PAUSE} s: {verdict}"
     )
 
 
@@ -197,7 +212,7 @@ def main() -> None:
         )
         ratio = times["found"].wall / times["empty"].wall
         print(f"item not fetched ahead / empty page: {times['found']} = {ratio:.2f}x; no target")
-        huge_diff(searching)
+        huge_diff(browser, searching)
 
 
 if __name__ == "__main__":

@@ -50,9 +50,14 @@ class Advice:
             waiting = self._orders[round, by]
             start = waiting.index(after) + 1 if after in waiting else 0
             for item_id in waiting[start:] + waiting[:start]:
-                if item_id != after and self._desk.current(self._rater, item_id).state == "todo":
+                if item_id != after and self._may_come_next(item_id):
                     return item_id
         return self._desk.next_item(self._rater, round, after=after)
+
+    def _may_come_next(self, item_id: int) -> bool:
+        """Since the order was made, the item may have been labelled, or drawn into a round."""
+        is_todo = self._desk.current(self._rater, item_id).state == "todo"
+        return is_todo and not self._desk.is_blind(self._rater, item_id)
 
     def _order(self, round: str | None, by: str) -> list[int]:
         # A place in the order is a hint too, so blind items get none and come last.

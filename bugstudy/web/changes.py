@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from markupsafe import Markup
 
 from bugstudy.store.records import FileRecord
 from bugstudy.web.render.diff import parse_patch, render_rows
 
-SLICE_ROWS = 200
+SLICE_ROWS = 100
 #: About two screens come with the item. The page asks for the rest as it scrolls near.
-_ROWS_AT_ONCE = 120
+_ROWS_AT_ONCE = 80
 _MOST_OPEN_FILES = 40
 
 # In the order of precedence. Whatever fits none is source code.
@@ -46,8 +47,12 @@ def role_of(path: str) -> str:
     return next((role for role, sign in _ROLES.items() if sign.search(path)), "source")
 
 
+# A long patch is asked for slice after slice.
+_rows_of = lru_cache(maxsize=4)(parse_patch)
+
+
 def render_slice(file: FileRecord, start: int) -> Markup:
-    return Markup(render_rows(parse_patch(file.patch or "")[start : start + SLICE_ROWS], file.path))
+    return Markup(render_rows(_rows_of(file.patch or "")[start : start + SLICE_ROWS], file.path))
 
 
 def changed_files(files: Sequence[FileRecord]) -> list[ChangedFile]:
@@ -59,7 +64,7 @@ def changed_files(files: Sequence[FileRecord]) -> list[ChangedFile]:
         role = roles[file.path]
         wanted = role not in ("test", "generated") or role == roles[ordered[0].path]
         is_open = wanted and position < _MOST_OPEN_FILES
-        count = len(parse_patch(file.patch or ""))
+        count = len(_rows_of(file.patch or ""))
         slices = []
         for start in range(0, count, SLICE_ROWS):
             rows = min(SLICE_ROWS, count - start)

@@ -43,8 +43,7 @@ def _notice(standing: Standing) -> Json:
 
 def _feedback(item_id: int, standing: Standing) -> str | None:
     here = sitting()
-    reference = here.desk.feedback(here.rater, item_id)
-    if reference is None or standing.verdict is None:
+    if not standing.verdict or not (reference := here.desk.feedback(here.rater, item_id)):
         return None
     rows = compare({"yours": standing.verdict, "reference": reference}, here.desk.taxonomy())
     names = {r.design["reference"] for r in here.desk.rounds(here.rater) if r.kind == TRAINING}
@@ -56,7 +55,7 @@ def _turn(item_id: int) -> Json:
     """All that the page needs about an item, but for its evidence."""
     here = sitting()
     heading, standing = here.heading(item_id), here.desk.current(here.rater, item_id)
-    history = here.desk.history(here.rater, item_id)
+    history = here.desk.history(here.rater, item_id) if standing.version else []
     return {
         **heading._asdict(),
         **_notice(standing),
@@ -67,7 +66,6 @@ def _turn(item_id: int) -> Json:
         "verdict": standing.verdict and standing.verdict.to_json(),
         "history": render_template("parts/history.html", records=history) if history else "",
         "feedback": _feedback(item_id, standing),
-        "upcoming": _next_item(item_id),
     }
 
 
@@ -111,6 +109,11 @@ def turn() -> Json:
     if item_id is None:
         item_id = _next_item(id_argument("after"), reorder=bool(text_field("reorder")))
     return _screen(item_id)
+
+
+@routes.get("/api/upcoming")
+def upcoming() -> Json:
+    return {"id": _next_item(id_argument("after"))}
 
 
 @routes.post("/api/items/<id:item_id>/verdict")

@@ -16,7 +16,8 @@ async function show(round) {
     $("#agreement").innerHTML = answer.html;
     history.replaceState(null, "", `?${query({ round: answer.round })}`);
   } catch (error) {
-    if (request === latest) fill($("#agreement"), el("div.notice.bad", { role: "alert" }, error.message));
+    if (request === latest)
+      fill($("#agreement"), el("div.notice.bad", { role: "alert" }, error.message));
   }
 }
 

@@ -22,7 +22,8 @@ async function request(path, options = {}) {
     });
     content = await response.json();
   } catch {
-    if (!response) throw new ApiError("The server did not answer. Is “bugstudy label” still running?");
+    if (!response)
+      throw new ApiError("The server did not answer. Is “bugstudy label” still running?");
     throw new ApiError(`The server's answer could not be read (status ${response.status}).`);
   }
   if (!response.ok) throw new ApiError(content.error, response.status, content);

@@ -25,7 +25,10 @@ export function bugSteps({ dimensions }, bug) {
     if (!chosen?.subcategories.length) return [step];
     const { subcategory_key: column, rules } = dimension;
     const options = chosen.subcategories;
-    return [step, { column, options, rules, title: `Kind of ${chosen.name}`, optional: true, nested: true }];
+    return [
+      step,
+      { column, options, rules, title: `Kind of ${chosen.name}`, optional: true, nested: true },
+    ];
   });
 }
 

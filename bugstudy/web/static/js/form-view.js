@@ -8,7 +8,10 @@ export const focusNote = () => $("#notes textarea").focus();
 export function drawForm(form, { keepNotes = false } = {}) {
   const hadFocus = $("#form").contains(document.activeElement) && !$("#notes :focus");
   fill($("#kinds"), kinds(form));
-  fill($("#steps"), form.steps.map((step, position) => stepView(form, step, position)));
+  fill(
+    $("#steps"),
+    form.steps.map((step, position) => stepView(form, step, position)),
+  );
   if (!keepNotes) fill($("#notes"), notes(form));
   const active = $("#steps .active");
   active?.scrollIntoView({ block: "nearest" });
@@ -55,18 +58,32 @@ function stepView(form, step, position) {
       el("span.spacer"),
       extras(form, step, position),
     ),
-    el("div.options", {}, step.options.map((_, index) => optionView(form, step, position, index))),
+    el(
+      "div.options",
+      {},
+      step.options.map((_, index) => optionView(form, step, position, index)),
+    ),
   );
 }
 
 function extras(form, step, position) {
   const basis = (name, key, title) =>
-    toggle([`${name} `, kbd(key)], form.bug.symptom_basis === name, () => form.setBasis(name), title);
+    toggle(
+      [`${name} `, kbd(key)],
+      form.bug.symptom_basis === name,
+      () => form.setBasis(name),
+      title,
+    );
   const isNone = !form.valueOf(step) && position < form.stepAt;
   return [
     position === 0 &&
       form.draft.isBug &&
-      toggle(["runner-up ", kbd("r")], form.wantsRunnerUp, () => form.askRunnerUp(), "Your second choice"),
+      toggle(
+        ["runner-up ", kbd("r")],
+        form.wantsRunnerUp,
+        () => form.askRunnerUp(),
+        "Your second choice",
+      ),
     step.column === "symptom" && [
       basis("stated", "t", "The report or the discussion says what happened"),
       basis("inferred", "i", "You worked it out from the change or its test"),
@@ -87,7 +104,8 @@ function optionView(form, step, position, index) {
       role: "radio",
       "aria-label": option.name,
       "aria-checked": form.valueOf(step) === option.name,
-      onclick: ({ shiftKey }) => form.choose(position, option.name, shiftKey ? { runnerUp: true } : {}),
+      onclick: ({ shiftKey }) =>
+        form.choose(position, option.name, shiftKey ? { runnerUp: true } : {}),
       onmousemove: () => form.point(step, option),
     },
     kbd(OPTION_KEYS[option.place ?? index] ?? "·"),
@@ -104,7 +122,11 @@ function notes(form) {
       owner.note = target.value;
       form.onChange();
     };
-    return el("textarea", { rows: 1, placeholder: label, "aria-label": label, oninput }, owner.note);
+    return el(
+      "textarea",
+      { rows: 1, placeholder: label, "aria-label": label, oninput },
+      owner.note,
+    );
   };
   if (!draft.isBug) return field(draft, "Note (m)");
   return [field(bug, "Note on this bug (m)"), draft.note && field(draft, "Note on the item")];

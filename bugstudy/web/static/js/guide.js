@@ -19,7 +19,11 @@ function rules(list, source) {
     "div.rules",
     {},
     el("h3.eyebrow", {}, "When several fit"),
-    el("ol", {}, list.map(({ text }) => el("li", {}, text))),
+    el(
+      "ol",
+      {},
+      list.map(({ text }) => el("li", {}, text)),
+    ),
     source && el("p.faint", {}, source),
   );
 }
@@ -33,9 +37,15 @@ export function explain(step, option) {
   const about = ({ categories }) => categories.includes(option.name);
   const content = option
     ? [entry(option), rules(step.rules.filter(about))]
-    : [step.question && el("p.question", {}, step.question), step.options.map((each) => entry(each))];
+    : [
+        step.question && el("p.question", {}, step.question),
+        step.options.map((each) => entry(each)),
+      ];
   fill($("#definitions"), content).scrollTop = 0;
-  fill($("#rules"), rules(step.rules, step.rules_source) ?? el("p.faint", {}, "No tie-break rules here."));
+  fill(
+    $("#rules"),
+    rules(step.rules, step.rules_source) ?? el("p.faint", {}, "No tie-break rules here."),
+  );
   $("#guide").classList.toggle("pointing", Boolean(option));
 }
 
@@ -54,19 +64,28 @@ export function nextTab() {
 }
 
 export function openCodebook({ dimensions, reasons }, column) {
-  const all = [...dimensions, { key: "not_a_bug", title: "Not a bug", categories: reasons, rules: [] }];
+  const all = [
+    ...dimensions,
+    { key: "not_a_bug", title: "Not a bug", categories: reasons, rules: [] },
+  ];
   const sections = all.map((dimension) =>
     el(
       "section",
       {},
       el("h2", {}, dimension.title),
       dimension.question && el("p.question", {}, dimension.question),
-      el("div.entries", {}, dimension.categories.map((each) => entry(each, { deep: true }))),
+      el(
+        "div.entries",
+        {},
+        dimension.categories.map((each) => entry(each, { deep: true })),
+      ),
       rules(dimension.rules, dimension.rules_source),
     ),
   );
   fill($("#codebook .inside"), sections);
   $("#codebook").showModal();
-  const at = all.findIndex(({ key, subcategory_key }) => column && [key, subcategory_key].includes(column));
+  const at = all.findIndex(
+    ({ key, subcategory_key }) => column && [key, subcategory_key].includes(column),
+  );
   sections[Math.max(at, 0)].scrollIntoView();
 }

@@ -4,6 +4,7 @@ import { get, post, query, settings } from "./api.js";
 import { $, button, el, fill, kbd, number } from "./dom.js";
 import { draftOf } from "./draft.js";
 import { showTab } from "./guide.js";
+import { fetchAhead } from "./reader.js";
 import { searchDialog } from "./search.js";
 import { thisTab } from "./storage.js";
 import { offerSuggestions } from "./suggestions.js";
@@ -44,15 +45,20 @@ async function showItem(turn) {
   $("#guide [data-tab=history]").hidden = !turn.history;
   if (!turn.history && $("#guide").dataset.tab === "history") showTab("definitions");
   $("#blind").hidden = !turn.blind;
-  fill($("#standing"), turn.notice && el(`div.notice${turn.warning ? ".warn" : ""}`, {}, turn.notice));
+  fill(
+    $("#standing"),
+    turn.notice && el(`div.notice${turn.warning ? ".warn" : ""}`, {}, turn.notice),
+  );
   drawSaveButton();
+  fetchAhead(async () => (await get("upcoming", { ...queue, after: turn.id })).id);
   offerSuggestions(bench);
 }
 
 async function showEnd({ total }) {
   $("#blind").hidden = true;
   if (!total) {
-    const cure = "Mine a repository with “bugstudy mine”, draw a round with “bugstudy sample”, or search for an item.";
+    const cure =
+      "Mine a repository with “bugstudy mine”, draw a round with “bugstudy sample”, or search for an item.";
     return bench.showNothing("Nothing to label here", cure, button("Search", search));
   }
   await loadRounds();
@@ -61,7 +67,9 @@ async function showEnd({ total }) {
   bench.showNothing(
     queue.round ? `You have finished ${queue.round}` : "You have labelled every candidate",
     `All ${number(total)} have your verdict.`,
-    unfinished.map(({ name }) => button(`Go on with ${name}`, () => change({ round: name }), ".primary")),
+    unfinished.map(({ name }) =>
+      button(`Go on with ${name}`, () => change({ round: name }), ".primary"),
+    ),
     button("See the agreement", agreement),
     button("Look back", search),
   );
@@ -86,7 +94,8 @@ function save() {
     retry: save,
     discard: () => open({ id }),
     async then(answer) {
-      if (thisTab.get("undo")?.at(-1)?.version !== answer.version) noteForUndo({ id, version: answer.version });
+      if (thisTab.get("undo")?.at(-1)?.version !== answer.version)
+        noteForUndo({ id, version: answer.version });
       await show(answer.progress ? answer : await get("turn", { ...queue, after: id }));
       if (!bench.unsaved) say(`Saved ${ref}`);
     },
@@ -114,7 +123,12 @@ function undo() {
   bench.exclusively("Not undone.", async () => {
     let answer;
     try {
-      answer = await post(`items/${step.id}/undo`, { ...queue, based_on: step.version, token, skipped: step.skipped });
+      answer = await post(`items/${step.id}/undo`, {
+        ...queue,
+        based_on: step.version,
+        token,
+        skipped: step.skipped,
+      });
     } catch (error) {
       // What another tab has replaced can never be undone from here; it must not block the rest.
       if (error.status === 409) thisTab.set("undo", steps);
@@ -151,10 +165,12 @@ function drawQueue() {
 
 /** If the classifier cannot order the queue, say why and go on without it. */
 async function enterQueue(which, options) {
+  const wanted = queue.order;
   drawQueue();
   if (queue.order) fill($("#progress"), "Ordering the queue…");
   try {
     await show(await get("turn", { ...queue, ...which }), options);
+    if (wanted && !queue.order) say("A blind round keeps its own order.");
   } catch (error) {
     if (!queue.order) throw error;
     queue.order = "";

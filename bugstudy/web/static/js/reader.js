@@ -18,6 +18,15 @@ export function evidence(id) {
   return fetched.get(id);
 }
 
+/** Once the screen is drawn, fetch the item that `findId` names. If that fails, it loads later. */
+export function fetchAhead(findId) {
+  const fetchIt = async () => {
+    const id = await findId();
+    if (id) await evidence(id);
+  };
+  requestAnimationFrame(() => setTimeout(() => fetchIt().catch(() => {}), 20));
+}
+
 const nearby = new IntersectionObserver(
   (entries) => entries.filter((each) => each.isIntersecting).forEach(({ target }) => load(target)),
   { root: reader, rootMargin: "1200px 0px" },

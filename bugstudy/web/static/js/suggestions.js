@@ -11,7 +11,10 @@ export function offerSuggestions(bench) {
   const { turn } = bench;
   const wanted = settings.suggestions && !turn.blind;
   $("#guide [data-tab=suggestions]").hidden = !wanted;
-  fill($("#suggestions"), wanted && el("p.faint", {}, "Learning from the labelled bugs. You need not wait."));
+  fill(
+    $("#suggestions"),
+    wanted && el("p.faint", {}, "Learning from the labelled bugs. You need not wait."),
+  );
   if (!wanted) {
     if ($("#guide").dataset.tab === "suggestions") showTab("definitions");
     return;

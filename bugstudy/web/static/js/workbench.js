@@ -47,7 +47,11 @@ export class Workbench {
       await work();
     } catch (error) {
       say("");
-      complain(heading, error.message, button("Try again", () => this.exclusively(heading, work)));
+      complain(
+        heading,
+        error.message,
+        button("Try again", () => this.exclusively(heading, work)),
+      );
     } finally {
       this.setBusy(false);
     }
@@ -80,7 +84,6 @@ export class Workbench {
     if (kept) say("Your unsaved input is back.");
     document.title = `${turn.ref} · bugstudy`;
     document.body.dataset.item = turn.ref;
-    if (turn.upcoming) setTimeout(() => evidence(turn.upcoming), 50);
     return kept;
   }
 
@@ -109,7 +112,8 @@ export class Workbench {
     // A retry repeats its token and is stored once. After an edit it is a new verdict.
     this.token = crypto.randomUUID();
     const stored = [draftOf(this.turn.verdict), this.turn.reason];
-    this.unsaved = JSON.stringify([this.form.draft, $("#reason")?.value]) !== JSON.stringify(stored);
+    this.unsaved =
+      JSON.stringify([this.form.draft, $("#reason")?.value]) !== JSON.stringify(stored);
     this.keepInput();
     say("");
     this.onEdit();
@@ -167,7 +171,12 @@ export class Workbench {
       this.keep(this.turn.id, null);
       discard();
     };
-    complain("Not saved.", message, button("Save this one", saveAnyway), button("Keep that one", keepTheirs));
+    complain(
+      "Not saved.",
+      message,
+      button("Save this one", saveAnyway),
+      button("Keep that one", keepTheirs),
+    );
   }
 }
 
