@@ -52,13 +52,15 @@ _TIME_LOAD = f"""window.loaded = new Promise(done => addEventListener("load", as
 }}))"""
 _SCROLL_THROUGH = f"""async () => {{
     const file = document.querySelector(".file[open]:has([data-src])");
+    let rows = 0;
     for (const slice of file.querySelectorAll(".slice")) {{
         while (slice.dataset.src) {{
             slice.scrollIntoView();
             await {_AFTER_FRAME};
         }}
+        rows += slice.getElementsByClassName("row").length;
     }}
-    return file.getElementsByClassName("row").length;
+    return rows;
 }}"""
 
 

@@ -145,3 +145,7 @@ def test_a_huge_diff_arrives_as_it_is_scrolled_to(new_tab, study):
     tab.press("End")
     expect(tab('.row[data-new="20000"]')).to_have_text("x = 19999")
     assert tab(".row").count() < 10_000
+    tab.press("Home")
+    expect(tab('.row[data-new="20000"]')).to_have_count(0)
+    tab.press("End")
+    expect(tab('.row[data-new="20000"]')).to_be_visible()

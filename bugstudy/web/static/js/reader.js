@@ -32,12 +32,29 @@ const nearby = new IntersectionObserver(
   { root: reader, rootMargin: "1200px 0px" },
 );
 
+// A page that holds tens of thousands of rows stalls, so slices left far behind are dropped.
+const withinReach = new IntersectionObserver(
+  (entries) => entries.filter((each) => !each.isIntersecting).forEach(unload),
+  { root: reader, rootMargin: "20000px 0px" },
+);
+const sources = new WeakMap();
+
+function unload({ target: slice, boundingClientRect: { height } }) {
+  withinReach.unobserve(slice);
+  if (height) slice.style.minHeight = `${height}px`;
+  fill(slice).dataset.src = sources.get(slice);
+  nearby.observe(slice);
+}
+
 async function load(slice) {
   nearby.unobserve(slice);
   const { src, path, start } = slice.dataset;
   try {
     slice.innerHTML = (await get(src, { path, start })).html;
     delete slice.dataset.src;
+    slice.style.minHeight = "";
+    sources.set(slice, src);
+    if (slice.isConnected) withinReach.observe(slice);
   } catch (error) {
     const retry = button("Try again", () => load(slice));
     fill(slice, el("div.notice.bad", {}, el("p", {}, error.message), retry));
@@ -47,6 +64,7 @@ async function load(slice) {
 /** `html` comes from the server's templates, which escape all mined text. */
 export function showEvidence(html) {
   nearby.disconnect();
+  withinReach.disconnect();
   $("#evidence").innerHTML = html;
   for (const slice of reader.querySelectorAll(".slice")) {
     slice.style.setProperty("--rows", slice.dataset.rows);
@@ -61,6 +79,7 @@ export function showEvidence(html) {
 
 export function showMessage(title, text, ...actions) {
   nearby.disconnect();
+  withinReach.disconnect();
   fill($("#evidence"), el("div.empty", {}, el("h1", {}, title), el("p", {}, text), actions));
   reader.focus();
 }
