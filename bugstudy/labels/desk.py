@@ -25,6 +25,7 @@ from bugstudy.labels.journal import (
 )
 from bugstudy.labels.outcomes import Dispute
 from bugstudy.labels.rounds import Rater, Round
+from bugstudy.labels.twins import with_twins
 from bugstudy.labels.verdicts import Verdict, clean_text, parse_verdict
 from bugstudy.labels.versions import Taxonomies
 from bugstudy.store.label_models import (
@@ -76,7 +77,8 @@ def _blind(rater: str) -> Select:
 
 
 def _is_blind(session: Session, rater: str, item_id: int) -> bool:
-    return session.scalar(_blind(rater).where(Assignment.item_id == item_id)) is not None
+    same_change = Assignment.item_id.in_(with_twins(session, [item_id]))
+    return session.scalar(_blind(rater).where(same_change)) is not None
 
 
 def _yet_to_rate(rater: str) -> Select:
@@ -178,7 +180,7 @@ class Desk:
 
     def blind_items(self, rater: str) -> set[int]:
         with self._store.read() as session:
-            return set(session.scalars(_blind(rater)))
+            return with_twins(session, session.scalars(_blind(rater)))
 
     def current(self, rater: str, item_id: int) -> Standing:
         with self._store.read() as session:
@@ -280,13 +282,14 @@ class Desk:
     ) -> list[Dispute]:
         """Without those on items that the judge has yet to rate blind."""
         with self._store.read() as session:
-            hidden = set(session.scalars(_yet_to_rate(judge))) if judge else set()
+            hidden = with_twins(session, session.scalars(_yet_to_rate(judge)) if judge else ())
             found = outcomes.disputes(Journal(session), round=round, ruled=ruled)
         return [dispute for dispute in found if dispute.item_id not in hidden]
 
     def dispute(self, item_id: int, *, judge: str | None = None) -> Dispute | None:
         with self._store.read() as session:
-            if judge and session.scalar(_yet_to_rate(judge).where(Assignment.item_id == item_id)):
+            same_change = Assignment.item_id.in_(with_twins(session, [item_id]))
+            if judge and session.scalar(_yet_to_rate(judge).where(same_change)):
                 return None
             journal = Journal(session)
             rated = outcomes.cases(journal, item_id=item_id).get(item_id)

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from bugstudy.labels.desk import Desk
 from bugstudy.labels.journal import HUMAN
+from bugstudy.labels.twins import SAME_CHANGE
 from bugstudy.labels.verdicts import Verdict
 from bugstudy.mining import candidates
 from bugstudy.store import identity, presets, reading
@@ -96,7 +97,7 @@ class StudyReader:
         """Pairs of items that are one change, such as a backport and its original."""
         query = select(Item.ref, Link.target).join(Item, Item.id == Link.item_id)
         with self._store.read() as session:
-            rows = session.execute(query.where(Link.kind.in_(("backport_of", "part_of"))))
+            rows = session.execute(query.where(Link.kind.in_(SAME_CHANGE)))
             return [(ref, target) for ref, target in rows]
 
     def seen_by_the_paper(self, repository: str) -> list[StoredItem]:

@@ -4,6 +4,7 @@ from flask import Blueprint, render_template
 from werkzeug.exceptions import NotFound
 
 from bugstudy.labels.desk import Conflict, Dispute
+from bugstudy.labels.twins import with_twins
 from bugstudy.web.comparison import agreed_part, compare
 from bugstudy.web.sitting import Json, fields, id_argument, sitting, text_field
 
@@ -11,17 +12,19 @@ routes = Blueprint("rulings", __name__)
 
 
 def _withheld() -> set[int]:
-    """The items of the judge's own unfinished blind rounds.
+    """The items of the judge's own unfinished blind rounds, with their backports and originals.
 
     Even those that they have labelled: a colleague's verdicts would sway the remaining ones.
     """
     here = sitting()
-    return {
+    unfinished = {
         entry.item_id
         for each in here.desk.rounds(here.rater)
         if not here.desk.may_see_agreement(here.rater, each.name)
         for entry in here.desk.queue(here.rater, each.name)
     }
+    with here.study._store.read() as session:
+        return with_twins(session, unfinished)
 
 
 def _disputes(withheld: set[int]) -> list[Dispute]:

@@ -1,0 +1,33 @@
+"""Items that are one change, such as a backport and its original: labels on one give away both."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bugstudy.store.models import Item, Link
+
+SAME_CHANGE = ("backport_of", "part_of")
+_BATCH = 5000
+_LINKS = (
+    select(Item.ref, Link.target)
+    .join(Item, Item.id == Link.item_id)
+    .where(Link.kind.in_(SAME_CHANGE))
+)
+
+
+def with_twins(session: Session, item_ids: Iterable[int]) -> set[int]:
+    """These items, and all that are the same change as one of them."""
+    found = set(item_ids)
+    ids = list(found)
+    for start in range(0, len(ids), _BATCH):
+        own = set(session.scalars(select(Item.ref).where(Item.id.in_(ids[start : start + _BATCH]))))
+        # By reference, since two backports may share an original that was never mined.
+        reached, new = set(own), own
+        while new:
+            links = _LINKS.where(Item.ref.in_(new)).union(_LINKS.where(Link.target.in_(new)))
+            new = {ref for pair in session.execute(links) for ref in pair} - reached
+            reached |= new
+        if twins := reached - own:
+            found.update(session.scalars(select(Item.id).where(Item.ref.in_(twins))))
+    return found
