@@ -1,7 +1,7 @@
 """``bugstudy mine`` and ``bugstudy candidates``."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -132,9 +132,12 @@ def candidates(
     """Show the funnel, change the candidate rule, or add and drop items.
 
     The rule is kept with the study. Options that you leave out stay as they are; '' clears one.
+    Set it before mining, and only the patches that it calls for are read.
 
     Example: bugstudy candidates --window TVM=2021-01-01.. --add apache/tvm#6883
     """
+    from bugstudy.mining.candidates import Rule
+    from bugstudy.mining.rule_options import changed_rule
     from bugstudy.study import Study
 
     if reason is not None and not (add or drop):
@@ -142,24 +145,32 @@ def candidates(
     if any("=" not in each for each in window or ()):
         raise InputError("--window takes PROJECT=FIRST..LAST, as in TVM=2021-01-01..")
     windows = {name: ends or None for name, _, ends in (w.rpartition("=") for w in window or ())}
-    parts = (keywords, whole_words, since, until, window, path, closes_bug, bug_tags, commits)
-    with Study(db, create=False) as study:
+    changes: dict[str, Any] = {
+        "keywords": keywords,
+        "whole_words": whole_words,
+        "since": since,
+        "until": until,
+        "windows": windows or None,
+        "paths": path,
+        "closes_bug": closes_bug and closes_bug.value,
+        "bug_tags": bug_tags,
+        "commits": commits,
+    }
+    sets_rule = reset or any(change is not None for change in changes.values())
+    is_new = sets_rule and not (add or drop or restore) and not db.expanduser().exists()
+    if is_new:
+        # Checked first, so that a mistyped rule leaves no empty study behind.
+        changed_rule(Rule(), (), changes)
+    with Study(db, create=is_new) as study:
         # A mistyped item stops the command before anything has changed.
-        for item in (*(add or ()), *(drop or ()), *(restore or ())):
-            study.show(item, patches=False)
-        if reset or any(part is not None for part in parts):
-            study.set_candidate_rule(
-                keywords=keywords,
-                whole_words=whole_words,
-                since=since,
-                until=until,
-                windows=windows,
-                paths=path,
-                closes_bug=closes_bug and closes_bug.value,
-                bug_tags=bug_tags,
-                commits=commits,
-                reset=reset,
-            )
+        added, dropped, restored = (
+            {study.show(item, patches=False).ref for item in items or ()}
+            for items in (add, drop, restore)
+        )
+        if torn := added & dropped | restored & (added | dropped):
+            raise InputError(f"Give {min(torn)} to only one of --add, --drop and --restore.")
+        if sets_rule:
+            study.set_candidate_rule(**changes, reset=reset)
         if restore:
             study.restore_candidates(restore)
         if add:
@@ -167,4 +178,8 @@ def candidates(
         if drop:
             study.drop_candidates(drop, reason=reason)
         note(f"Candidate rule: {study.candidate_rule()}")
-        print_table(study.funnel(), format)
+        funnel = study.funnel()
+    if is_new:
+        note(f"Started the study {db}. The rule will apply to what you mine into it.")
+    if len(funnel) or format != Format.table:
+        print_table(funnel, format)

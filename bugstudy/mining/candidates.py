@@ -10,7 +10,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, case, exists, func, or_, select, true, update
 from sqlalchemy.orm import Session, aliased
 
-from bugstudy.store.models import COMMIT, ISSUE, PULL_REQUEST, Item, Link, Tag
+from bugstudy.errors import did_you_mean, warn
+from bugstudy.store import presets
+from bugstudy.store.models import COMMIT, ISSUE, PULL_REQUEST, Item, Link, Repository, Tag
 from bugstudy.store.reading import changed_files
 from bugstudy.store.writing import get_setting, set_setting
 
@@ -172,6 +174,21 @@ def decide_by_hand(
     """Add or drop an item whatever the rule says, or, with None, leave it to the rule again."""
     item.by_hand, item.by_hand_reason = decision, reason if decision else None
     apply_rule(session, [item.id])
+
+
+def warn_of_idle_windows(session: Session) -> None:
+    """A window set before mining may have a mistyped name, and would then limit nothing."""
+    projects = {*session.scalars(select(Repository.project))}
+    known = {name.lower() for name in (*projects, *(each.name for each in presets.projects()))}
+    for name in load_rule(session).windows:
+        if name.lower() not in known and not session.scalar(
+            select(exists().where(Item.project.collate("NOCASE") == name))
+        ):
+            warn(
+                f"The candidate rule has dates for {name!r}, but the study has no such project "
+                f"yet.{did_you_mean(name, projects)} `bugstudy candidates --window {name}=` "
+                "removes them."
+            )
 
 
 def funnel(session: Session) -> tuple[list[str], dict[str, list[int]]]:

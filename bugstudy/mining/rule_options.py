@@ -59,16 +59,18 @@ def _window(since: Day, until: Day) -> Window:
 def _windows(
     stored: dict[str, Window], given: Mapping[str, Any], projects: Collection[str]
 ) -> dict[str, Window]:
-    known = {name.lower(): name for name in (*(p.name for p in presets.projects()), *projects)}
+    names = (*stored, *(preset.name for preset in presets.projects()), *projects)
+    known = {name.lower(): name for name in names}
     windows = dict(stored)
     for typed, ends in given.items():
-        if typed.lower() not in known:
+        # Before anything is mined, a name can't be told from a mistyped one.
+        if typed.lower() not in known and (projects or not typed.strip()):
             hint = did_you_mean(typed, known.values())
             raise InputError(f"The study has no project {typed!r}. Mine it first.{hint}")
-        project = known[typed.lower()]
-        if ends is None:
-            windows.pop(project, None)
-        else:
+        project = known.get(typed.lower(), typed)
+        # The project may have been named before it was mined, in another case.
+        windows = {name: kept for name, kept in windows.items() if name.lower() != project.lower()}
+        if ends is not None:
             windows[project] = _window(*_ends(project, ends))
     return dict(sorted(windows.items()))
 

@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -93,6 +94,12 @@ class Store:
             self._absolute, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA foreign_keys = ON")
+        try:
+            # SHAs scatter a batch over whole indexes, which the default cache is too small for.
+            connection.execute("PRAGMA cache_size = -12000")
+        except sqlite3.Error:
+            connection.close()
+            raise
         return connection
 
     def _upgrade(self) -> None:
@@ -144,6 +151,26 @@ _TROUBLES: dict[int, tuple[type[BugstudyError], str]] = {
 def driver(session: Session) -> sqlite3.Connection:
     """The session's own connection, for statements that run hundreds of thousands of times."""
     return cast(sqlite3.Connection, session.connection().connection.driver_connection)
+
+
+def insert_rows(
+    db: sqlite3.Connection, into: str, rows: Sequence[Sequence[Any]], *, replace: bool = False
+) -> None:
+    """Insert into ``table (columns)``, many rows to a statement.
+
+    Each statement has a cost of its own: foreign keys, a journal, and a flush of the text index.
+    """
+    if not rows:
+        return
+    marks = f"({','.join('?' * len(rows[0]))})"
+    verb = "INSERT OR REPLACE" if replace else "INSERT"
+    start = 0
+    # Few sizes, so that few statements need compiling.
+    for size in (256, 16, 1):
+        statement = f"{verb} INTO {into} VALUES {','.join([marks] * size)}"
+        while start + size <= len(rows):
+            db.execute(statement, list(chain.from_iterable(rows[start : start + size])))
+            start += size
 
 
 def _begin(connection: Connection) -> None:

@@ -4,11 +4,12 @@ Labels hang on ``items.id``. So an item that anything but mined evidence refers 
 deleted and never gets another id; the evidence moves instead.
 """
 
-from sqlalchemy import delete, select, text, update
+from sqlalchemy import delete, func, select, text, update
 from sqlalchemy.orm import Session
 
 from bugstudy.errors import InputError, warn
 from bugstudy.store import presets, references
+from bugstudy.store.label_models import StratumRow
 from bugstudy.store.models import (
     COMMIT,
     EXTERNAL,
@@ -239,12 +240,30 @@ def merge_items(session: Session, target: Item, other: Item) -> Item:
             text(f"UPDATE OR IGNORE {table} SET item_id = :keep WHERE item_id = :drop"),
             {"keep": keep.id, "drop": drop.id},
         )
+    _hand_over_strata(session, drop.id, keep.id)
     session.execute(delete(Item).where(Item.id == drop.id))
     session.expire_all()
     for name, value in values.items():
         setattr(keep, name, value)
     session.flush()
     return keep
+
+
+def _hand_over_strata(session: Session, drop: int, keep: int) -> None:
+    """Let ``keep`` stand for ``drop`` in what each round was drawn from, and only once.
+
+    Otherwise weights would count one change as two items. No foreign key guards these lists.
+    """
+
+    def listing(item_id: int) -> list[StratumRow]:
+        near = select(StratumRow).where(func.instr(StratumRow.item_ids, str(item_id)) > 0)
+        return [stratum for stratum in session.scalars(near) if item_id in stratum.item_ids]
+
+    for stratum in listing(drop):
+        is_listed = any(other.round_id == stratum.round_id for other in listing(keep))
+        others = [item_id for item_id in stratum.item_ids if item_id != drop]
+        stratum.item_ids = others if is_listed else sorted([*others, keep])
+    session.flush()
 
 
 def _authority(session: Session, item: Item, sources: tuple[str, str]) -> tuple[bool, ...]:

@@ -2,7 +2,7 @@
 
 import re
 
-MERGE_SUBJECT = re.compile(r"Merge pull request #([0-9]{1,15})\b")
+MERGE_SUBJECT = re.compile(r"Merge pull request #([1-9][0-9]{0,14})\b")
 _REVERT = re.compile(r"(?:\s*\[[^\]]*\])*\s*(?:revert(?:s|ed|ing)?\b|back ?out\b)|\[revert\]", re.I)
 
 

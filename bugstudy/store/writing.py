@@ -32,6 +32,7 @@ from bugstudy.store.models import (
     Thread,
     now,
 )
+from bugstudy.store.rebased import prefer_whole_change
 from bugstudy.store.records import FileRecord, LinkRecord, ThreadRecord
 from bugstudy.store.references import Reference
 
@@ -144,6 +145,7 @@ def save_thread(
         changed |= replace_rows(session, Review, rows, item_id=item.id)
     if record.files is not None:
         changed |= save_files(session, item.id, GITHUB, record.files)
+        prefer_whole_change(session, [item.id])
     if record.links is not None:
         changed |= save_links(session, item, GITHUB, record.links)
     if changed:

@@ -75,6 +75,21 @@ def test_either_order_gives_the_same_items(github, either_api, clone, tmp_path):
             assert facts(git_first, number) == facts(github_first, number)
 
 
+def test_a_rebased_pull_request_has_the_files_of_all_its_commits(github, token, clone, tmp_path):
+    commit(clone, "Mend the parser", "a.py")
+    last = commit(clone, "Add a test", "test_a.py")
+    files = [("a.py", 1, 0, "@@ the fix"), ("test_a.py", 1, 0, "@@ the test")]
+    github.repo("acme/kit", [Item.merged(1, "Fix the parser", merged_as=last, files=files)])
+    with Study(tmp_path / "1.db") as git_first, Study(tmp_path / "2.db") as github_first:
+        git_first.mine_git(clone, repo="acme/kit")
+        for study in (git_first, github_first):
+            study.mine_github("acme/kit")
+            study.mine_git(clone, repo="acme/kit")
+            item = study.show("acme/kit#1")
+            assert [(f.path, f.patch.strip()) for f in item.files] == [(f[0], f[3]) for f in files]
+            assert item.commits[0].problem == "only a part of the pull request"
+
+
 def test_patches_that_git_gave_are_not_requested(github, token, clone, study):
     github.repo("acme/kit", [Item.merged(1, merged_as=commit(clone, "Fix a shape (#1)", "a.py"))])
     study.mine_git(clone, repo="acme/kit")

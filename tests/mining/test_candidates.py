@@ -197,3 +197,9 @@ def test_status_loads_no_heavy_library(study):
         "print({'pandas', 'alembic', 'github'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, study.path]).strip() == b"set()"
+
+
+def test_an_item_is_not_both_added_and_dropped(study, cli):
+    url = f"https://github.com/{NAME}/pull/1"
+    result = cli("candidates", "--add", f"{NAME}#1", "--drop", url, "--db", study.path)
+    assert (result.code, titles(study, "by_hand NOT NULL")) == (2, {})

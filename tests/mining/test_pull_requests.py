@@ -235,3 +235,9 @@ def test_the_users_git_settings_change_nothing(repo, study, mine, monkeypatch, t
     item = study.show(f"{NAME}#1")
     assert (item.title, item.files[0].path) == ("Fix café", "é.py")
     assert item.files[0].patch == "@@ -0,0 +1 @@\n+a\n"
+
+
+def test_no_pull_request_has_the_number_zero(repo, study, mine):
+    sha = repo.commit("Merge pull request #0 from someone/topic")
+    mine()
+    assert list(titles(study)) == [sha]

@@ -1,6 +1,7 @@
 """Paths, URLs and presets. Every URL here is rewritten to a local folder."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -50,10 +51,26 @@ def test_a_url_is_cloned_once_then_updated(repo, study, serve, tmp_path):
         assert study.mine_git(url)[0].items == 2
 
 
+def test_what_a_killed_clone_left_is_removed_but_a_running_clone_is_not(repo, study):
+    repo.commit("One (#1)")
+    clones = cache_dir("clones")
+    dying = (
+        "import os, pathlib, sys; from bugstudy.mining.git import sources\n"
+        "with sources._scratch_in(pathlib.Path(sys.argv[1])) as s:\n"
+        "    (s / 'clone').mkdir(); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", dying, clones], check=True)
+    assert len(list(clones.glob(".cloning-*"))) == 1
+    with sources._scratch_in(clones) as running:
+        study.mine_git(repo.url, repo=NAME)
+        assert list(clones.glob(".cloning-*")) == [running]
+    assert not list(clones.glob(".cloning-*"))
+
+
 def test_a_preset_mines_each_repository_that_it_can(study, serve, tmp_path):
     serve("https://github.com/NervanaSystems/", tmp_path)
     for name in ("ngraph", "ngraph-tf"):
-        Repo(tmp_path / f"{name}.git").commit("Fix it (#1)")
+        Repo(tmp_path / f"{name}.git").commit(f"Fix {name} (#1)")
     with pytest.raises(BugstudyError, match=r"Could not clone \S+ngraph-onnx"):
         study.mine_git("NGraph")
     assert rows(study, "SELECT ref, project FROM items") == [
@@ -61,6 +78,19 @@ def test_a_preset_mines_each_repository_that_it_can(study, serve, tmp_path):
         ("NervanaSystems/ngraph-tf#1", "nGraph"),
     ]
     assert len(list(cache_dir("clones").iterdir())) == 2
+
+
+def test_what_is_checked_out_does_not_change_a_diff(repo, study, mine, tmp_path):
+    repo.commit("Fix the table (#1)", {".gitattributes": "*.inc -diff\n", "ops.inc": "add\n"})
+    mine(repo.clone(tmp_path / "work"))
+    assert "+add" in study.show(f"{NAME}#1").diff
+
+
+def test_one_history_under_two_names_is_pointed_out(repo, mine):
+    repo.commit("One (#1)")
+    mine()
+    with pytest.warns(BugstudyWarning, match=rf"and {NAME} have commits in common \(1\)"):
+        mine(repo="someone/fork")
 
 
 def test_a_forks_items_are_upstreams(repo, study):

@@ -85,6 +85,8 @@ class Clone:
         dot_git = self.path / ".git"
         # Named outright, or git would take a repository further up for this folder's.
         self._git_dir = dot_git if dot_git.exists() else self.path
+        self._folder, self._environment = self.path, _ENVIRONMENT
+        self._options: list[str] = []
         try:
             bare, objects, shallow = self.text(
                 "rev-parse",
@@ -100,6 +102,10 @@ class Clone:
             ) from None
         self._bare = bare == "true" or (self._git_dir == self.path and self.path.name != ".git")
         self._objects, self._shallow_file = self.path / objects, self.path / shallow
+        # From here on git sees no checked-out files: their .gitattributes can make it call text
+        # binary, and a commit's diff must not depend on what happens to be checked out.
+        self._folder, self._options = self._objects, [f"--work-tree={self._objects}"]
+        self._environment = _ENVIRONMENT | {"GIT_INDEX_FILE": str(self._objects / "no-index")}
 
     def run(
         self, *args: str, stdin: bytes = b"", stdout: IO[bytes] | int = subprocess.PIPE
@@ -108,13 +114,14 @@ class Clone:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         return run_git(
             "-C",
-            str(self.path),
+            str(self._folder),
             *options,
+            *self._options,
             *settings,
             *args,
             stdin=stdin,
             stdout=stdout,
-            env=_ENVIRONMENT,
+            env=self._environment,
         )
 
     def text(self, *args: str) -> str:

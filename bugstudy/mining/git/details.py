@@ -1,7 +1,8 @@
 """Fills in the files, line counts and patches that items still lack."""
 
 import os
-from collections import Counter, deque
+import sqlite3
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
@@ -13,14 +14,16 @@ from sqlalchemy.orm import Session
 from bugstudy.mining.git.clone import Clone
 from bugstudy.mining.git.diffs import COUNTS, FILES, LEVELS, MISSING_BLOB, PATCHES, Change, Diffs
 from bugstudy.mining.git.history import CUT_OFF
-from bugstudy.store.database import Store, driver
+from bugstudy.store.database import Store, driver, insert_rows
 from bugstudy.store.models import GIT, Commit, File, Item
+from bugstudy.store.rebased import prefer_whole_change
 from bugstudy.store.records import FileRecord
 
 MISSING_TREE = "tree missing"
 # Each git process starts with cold caches; each batch is a transaction and a step of progress.
 _BATCH = {FILES: 750, COUNTS: 125, PATCHES: 250}
 _PAGE = 5000
+_BYTES_PER_ROW, _MOST_WAITING = 250, 4 << 20
 # Beyond this, storing the results is what takes the time.
 _MAX_WORKERS = 4
 
@@ -114,48 +117,78 @@ class Details:
 
     def _save(self, session: Session, diffs: Diffs) -> int:
         db = driver(session)
-        count = 0
+        rows, done, item_ids, count = _Rows(db), [], [], 0
         for sha, files in diffs:
             count += 1
-            key = (self._repository_id, sha)
             stored = db.execute(
-                "SELECT item_id, detail, problem FROM commits "
+                "SELECT rowid, item_id, detail, problem FROM commits "
                 "WHERE repository_id = ? AND sha = ? AND role = 'main'",
-                key,
+                (self._repository_id, sha),
             ).fetchone()
             if stored is None:
                 continue
-            item_id, had, problem = stored
+            rowid, item_id, had, problem = stored
             if files is None:
                 self.problems[MISSING_TREE] += 1
                 problem = MISSING_TREE
             else:
-                self.problems.update(file.problem for file in files if file.problem)
+                self.problems.update([file.problem for file in files if file.problem])
                 problem = None if problem == MISSING_TREE else problem
-                _save_files(db, item_id, files, is_first=had is None)
-            db.execute(
-                "UPDATE commits SET detail = ?, problem = ? WHERE repository_id = ? AND sha = ?",
-                (diffs.level, problem, *key),
-            )
+                if had is not None:
+                    _clear_files(db, item_id, files)
+                rows.add(item_id, files)
+                item_ids.append(item_id)
+            done.append((diffs.level, problem, rowid))
+        rows.flush()
+        db.executemany("UPDATE commits SET detail = ?, problem = ? WHERE rowid = ?", done)
+        prefer_whole_change(session, item_ids)
         return count
 
 
-def _save_files(db: Any, item_id: int, files: list[FileRecord], *, is_first: bool) -> None:
-    key = (item_id, GIT)
-    if not is_first:
-        if any(file.problem == MISSING_BLOB for file in files):
-            _keep_known(db, item_id, files)
-        db.execute("DELETE FROM files WHERE item_id = ? AND source = ?", key)
-        db.execute("DELETE FROM patches WHERE item_id = ? AND source = ?", key)
-    db.executemany(
-        "INSERT OR REPLACE INTO files (item_id, source, path, status, old_path, additions, "
-        "deletions, problem) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [(*key, f.path, f.status, f.old_path, f.additions, f.deletions, f.problem) for f in files],
-    )
-    db.executemany(
-        "INSERT OR REPLACE INTO patches (item_id, source, path, text) VALUES (?, ?, ?, ?)",
-        [(*key, file.path, file.patch) for file in files if file.patch is not None],
-    )
+class _Rows:
+    """Gathers rows of files and patches, to insert many at a time."""
+
+    # The driver is slow to bind None, so each shape of row names only the columns that it has.
+    _LISTED = "files (item_id, source, path, status)"
+    _COUNTED = "files (item_id, source, path, status, additions, deletions)"
+    _WHOLE = "files (item_id, source, path, status, additions, deletions, old_path, problem)"
+    _PATCH = "patches (item_id, source, path, text)"
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db, self._size = db, 0
+        self._waiting: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
+
+    def add(self, item_id: int, files: list[FileRecord]) -> None:
+        waiting = self._waiting
+        for file in files:
+            row = (item_id, GIT, file.path, file.status)
+            if file.old_path or file.problem:
+                rest = (file.additions, file.deletions, file.old_path, file.problem)
+                waiting[self._WHOLE].append(row + rest)
+            elif file.additions is None:
+                waiting[self._LISTED].append(row)
+            else:
+                waiting[self._COUNTED].append((*row, file.additions, file.deletions))
+            if file.patch is not None:
+                waiting[self._PATCH].append((item_id, GIT, file.path, file.patch))
+                self._size += len(file.patch)
+        self._size += _BYTES_PER_ROW * len(files)
+        if self._size > _MOST_WAITING:
+            self.flush()
+
+    def flush(self) -> None:
+        for into, rows in self._waiting.items():
+            insert_rows(self._db, into, rows, replace=True)
+        self._waiting.clear()
+        self._size = 0
+
+
+def _clear_files(db: Any, item_id: int, files: list[FileRecord]) -> None:
+    """Make way for ``files``."""
+    if any(file.problem == MISSING_BLOB for file in files):
+        _keep_known(db, item_id, files)
+    db.execute("DELETE FROM files WHERE item_id = ? AND source = ?", (item_id, GIT))
+    db.execute("DELETE FROM patches WHERE item_id = ? AND source = ?", (item_id, GIT))
 
 
 def _keep_known(db: Any, item_id: int, files: list[FileRecord]) -> None:

@@ -53,6 +53,8 @@ class Diffs:
 
     def __init__(self, clone: Clone, changes: Sequence[Change], level: str) -> None:
         self._clone, self.level = clone, level
+        # Newest first, which is how packs chain their deltas.
+        changes = changes[::-1]
         self._outputs: list[tuple[IO[bytes], Sequence[Change]]] = []
         self._incomplete: list[tuple[str, list[FileRecord] | None]] = []
         try:

@@ -20,6 +20,7 @@ CUT_OFF = "parent missing"
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -8000;
 CREATE TABLE commits (
     id INTEGER PRIMARY KEY, sha TEXT UNIQUE, parents TEXT, time INT, authored INT, author TEXT,
     problem TEXT, title_key TEXT, is_foreign INT, number INT, strength INT,

@@ -101,6 +101,8 @@ def mine(store: Store, found: list[sources.Source], options: Options) -> list[Gi
             failures.append(str(error))
     if failures:
         raise BugstudyError(" ".join([*failures, *(f"Mined {done}." for done in summaries)]))
+    with store.read() as session:
+        candidates.warn_of_idle_windows(session)
     return summaries
 
 
@@ -233,6 +235,7 @@ class _Run:
             self._read(details, total, saving)
             self.problems.update(history.problems())
             self._warn_of_shared_numbers(history.shared_numbers)
+            self._warn_of_twins()
             with self.store.read() as session:
                 linker = Linker(session, self.repository, history, self.clone)
                 linker.find()
@@ -299,6 +302,22 @@ class _Run:
                 f"{self.repository.name}: unrelated commits share a number ({listed}{more}). They "
                 "stay commit items, unless a trailer or GitHub says which is the pull request."
             )
+
+    def _warn_of_twins(self) -> None:
+        """A fork, or one clone under two names, would have its fixes counted twice."""
+        with self.store.read() as session:
+            twins = driver(session).execute(
+                "SELECT name, count(*) FROM repositories CROSS JOIN commits AS ours "
+                "CROSS JOIN commits AS theirs WHERE id != :id AND ours.repository_id = :id "
+                "AND (theirs.repository_id, theirs.sha) = (id, ours.sha) GROUP BY name",
+                {"id": self.repository.id},
+            )
+            for name, count in twins.fetchall():
+                warn(
+                    f"{self.repository.name} and {name} have commits in common ({count:,}), which "
+                    "the study now holds twice. If they are one repository, or one is the "
+                    "other's fork, mine just one of them into a new study."
+                )
 
     def _save_revisions(self, session: Session) -> None:
         rows = [{"branch": h.name, "sha": h.sha, "is_default": h.is_default} for h in self.heads]

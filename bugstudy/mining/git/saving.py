@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import delete, exists, insert, select, update
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from bugstudy import __version__
@@ -13,7 +14,7 @@ from bugstudy.mining import candidates
 from bugstudy.mining.git import claims
 from bugstudy.mining.git.history import History, Landed
 from bugstudy.store import identity, messages, writing
-from bugstudy.store.database import Store
+from bugstudy.store.database import Store, driver, insert_rows
 from bugstudy.store.models import (
     COMMIT,
     GIT,
@@ -175,18 +176,14 @@ class Saver:
         if not new:
             return []
         rows = [self._item_row(commits[0]) for commits in new]
-        items: Any = Item.__table__
-        inserted = session.execute(insert(items).returning(items.c.ref, items.c.id), rows)
-        ids: dict[str, int] = dict(inserted.all())
+        newest = session.scalar(select(func.max(Item.id))) or 0
+        _insert_plain(session, "items", [row | {"candidate": False} for row in rows])
+        ids = dict(driver(session).execute("SELECT ref, id FROM items WHERE id > ?", (newest,)))
         pairs = [(ids[row["ref"]], commits) for row, commits in zip(rows, new, strict=True)]
         self._insert_commits(session, [self._commit_row(i, c) for i, cs in pairs for c in cs])
-        origin = {
-            "source": GIT,
-            "location": self.location,
-            "fetched_at": now(),
-            "tool_version": __version__,
-        }
-        session.connection().execute(insert(Origin), [origin | {"item_id": i} for i, _ in pairs])
+        origin = (GIT, self.location, str(now()), __version__)
+        into = "origins (item_id, source, location, fetched_at, tool_version)"
+        insert_rows(driver(session), into, [(item_id, *origin) for item_id, _ in pairs])
         return list(ids.values())
 
     def _item_row(self, main: Landed) -> dict[str, Any]:
@@ -214,7 +211,7 @@ class Saver:
         return row | {"repository_id": self.repository.id, "item_id": item_id, "detail": None}
 
     def _insert_commits(self, session: Session, rows: list[dict[str, Any]]) -> None:
-        session.connection().execute(insert(Commit).prefix_with("OR REPLACE"), rows)
+        _insert_plain(session, "commits", rows, replace=True)
 
     def _update(
         self, session: Session, commits: list[Landed], item_id: int | None, strays: list[int]
@@ -258,6 +255,14 @@ class Saver:
         if known := identity.find_item(session, Reference(self.repository.name, sha=main.sha)):
             return known.id
         return self._insert(session, [[replace(main, number=None), *commits[1:]]])[0]
+
+
+def _insert_plain(
+    session: Session, table: str, rows: list[dict[str, Any]], *, replace: bool = False
+) -> None:
+    """Insert rows that have the same keys, past SQLAlchemy's work on each value."""
+    values = [[str(v) if type(v) is datetime else v for v in row.values()] for row in rows]
+    insert_rows(driver(session), f"{table} ({', '.join(rows[0])})", values, replace=replace)
 
 
 def _placing(commit: Landed, item_id: int | None) -> tuple[Any, ...]:

@@ -3,9 +3,12 @@
 import hashlib
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from bugstudy.mining.git.clone import Clone, GitFailed, run_git
 from bugstudy.store import presets
 from bugstudy.store.references import REPOSITORY
 
+_SCRATCH = ".cloning-"
 _URL = re.compile(
     r"(?P<scheme>https?|ssh|git|file)://(?:[^/]*@)?(?P<host>[^/]*)(?P<path>/.+)"
     r"|[\w.][\w.-]*@(?P<ssh_host>\w[\w.-]*):(?P<ssh_path>.+)"
@@ -76,6 +80,7 @@ def cached_clone(url: str, *, progress: bool) -> Clone:
     if progress:
         print(f"{'Updating' if folder.exists() else 'Cloning'} {public}", file=sys.stderr)
     visible = progress and sys.stderr.isatty()
+    _sweep(folder.parent)
     if folder.exists():
         try:
             branches = "+refs/heads/*:refs/heads/*"
@@ -83,22 +88,54 @@ def cached_clone(url: str, *, progress: bool) -> Clone:
         except GitFailed as error:
             warn(f"Could not update {public}, so the cached clone is mined as it is ({error}).")
         return Clone(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # Cloned beside its place, so that a clone that was cut short is never taken for a whole one.
-    scratch = tempfile.mkdtemp(dir=folder.parent, prefix=".cloning-")
     try:
-        _transfer(visible, "clone", "--bare", "--origin=origin", "--", url, scratch)
-        run_git(f"--git-dir={scratch}", "config", "remote.origin.url", public)
-        if not folder.exists():
-            Path(scratch).rename(folder)
+        # Made beside its place, so that a clone that was cut short is never taken for a whole one.
+        with _scratch_in(folder.parent) as scratch:
+            made = scratch / "clone"
+            _transfer(visible, "clone", "--bare", "--origin=origin", "--", url, str(made))
+            run_git(f"--git-dir={made}", "config", "remote.origin.url", public)
+            if not folder.exists():
+                made.rename(folder)
     except GitFailed as error:
         raise BugstudyError(
             f"Could not clone {public} ({error}). Check the address and the network, "
             "or name a local clone."
         ) from None
+    return Clone(folder)
+
+
+@contextmanager
+def _locked(scratch: Path) -> Iterator[None]:
+    """SQLite's lock works on every system, and ends with its process, however that ends."""
+    with closing(sqlite3.connect(scratch / "lock", timeout=0)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+@contextmanager
+def _scratch_in(parent: Path) -> Iterator[Path]:
+    parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(dir=parent, prefix=_SCRATCH))
+    try:
+        with ExitStack() as held:
+            # Some network disks have no locks. Nothing is swept there either.
+            with suppress(sqlite3.Error):
+                held.enter_context(_locked(scratch))
+            yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    return Clone(folder)
+
+
+def _sweep(parent: Path) -> None:
+    """Remove the clones that killed runs left half made, but none that is still being made."""
+    for scratch in parent.glob(f"{_SCRATCH}*/"):
+        if any(scratch.glob("*")):
+            try:
+                with _locked(scratch):
+                    pass
+            except sqlite3.Error:
+                continue
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _transfer(visible: bool, *args: str) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bugstudy.errors import BugstudyError, InputError, warn
+from bugstudy.mining import candidates
 from bugstudy.mining.github import parsing, saving
 from bugstudy.mining.github.graphql import GraphQL
 from bugstudy.mining.github.meaning import Landing
@@ -40,6 +41,8 @@ def carry_out(store: Store, plan: Plan) -> list[Tally]:
         finally:
             transport.ticker.clear()
     run.raise_failures()
+    with store.read() as session:
+        candidates.warn_of_idle_windows(session)
     return run.tallies
 
 
