@@ -72,16 +72,23 @@ class Case:
 def cases(
     journal: Journal, *, labelled_by: str | None = None, item_id: int | None = None
 ) -> dict[int, Case]:
-    """Every item that has a verdict or a ruling. Verdicts given in training don't count."""
+    """Every item that has a verdict or a ruling.
+
+    A verdict given in training counts only once a real round gives its rater the item too. It is
+    done there, since a rater has one verdict per item, and nothing else would ever settle it.
+    """
     if labelled_by not in (None, HUMAN, MODEL):
         raise InputError(f"labelled_by is 'human' or 'model', not {labelled_by!r}.")
-    where, practice = [], rounds.assigned(rounds.TRAINING)
+    where = []
+    practice, real = rounds.assigned(rounds.TRAINING), rounds.assigned(rounds.LIST, *rounds.RANDOM)
     if labelled_by:
         where.append(RaterRow.model.is_(None) == (labelled_by == HUMAN))
     if item_id is not None:
         where.append(Annotation.item_id == item_id)
-        practice = practice.where(Assignment.item_id == item_id)
+        practice, real = (each.where(Assignment.item_id == item_id) for each in (practice, real))
     in_training = set(map(tuple, journal.session.execute(practice)))
+    if in_training:
+        in_training -= set(map(tuple, journal.session.execute(real)))
     found: dict[int, Case] = {}
     for (item, rater), standing in journal.standings(*where).items():
         if (standing.record or standing.rivals) and (item, rater) not in in_training:

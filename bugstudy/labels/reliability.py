@@ -129,6 +129,11 @@ def _select(ratings: Ratings, round: str | None, raters: list[str]) -> list[Rati
     names = {_pick(name, sorted({r.rater for r in entries}), "rater") for name in raters}
     if len(names) == 1 and round and chosen[0].training:
         names |= {rating.rater for rating in chosen if rating.training == REFERENCE}
+        if all(rating.training == TRAINEE for rating in chosen):
+            raise NothingToCompare(
+                "The reference's labels are not here, as in any blind copy. Merge the copy into "
+                "the study, and ask for the agreement there."
+            )
     if len(names) < 2:
         raise NothingToCompare("Agreement takes two raters or more; give --rater again.")
     return [rating for rating in chosen if rating.rater in names]

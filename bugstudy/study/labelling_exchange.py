@@ -53,12 +53,17 @@ class Exchange(TaxonomyChanges):
             raise InputError(f"A blind copy is a .db, .xlsx or .jsonl file, not {path.name!r}.")
         with self._journal() as journal:
             rater = rounds.get_rater(journal.session, rater).name
-            round_ids = [each.id for each in copies.rounds_of(journal.session, rater, round)]
+            theirs = copies.rounds_of(journal.session, rater, round)
             if suffix in _STUDY_SUFFIXES:
                 if batch or not rules:
                     raise InputError("--batch and --no-rules are for .xlsx and .jsonl copies.")
                 self._check_targets([path], overwrite, max_chars)
-                copies.write_blind_study(self.path, path, rater, round_ids)
+                copies.write_blind_study(self.path, path, rater, [each.id for each in theirs])
+                if training := [each.name for each in theirs if each.kind == rounds.TRAINING]:
+                    warn(
+                        f"The copy holds no one else's labels, so in {', '.join(training)} {rater} "
+                        "will see no answers. `bugstudy agreement` scores them after the merge."
+                    )
                 return [path]
             item_ids = copies.items_of(journal.session, rater, round, done_too=done_too)
             taxonomy, version = journal.taxonomies.current, journal.taxonomies.version

@@ -147,3 +147,16 @@ def test_training_scores_the_first_answer_and_leaves_the_bug_table_alone(study):
     study.annotate(ref(2), B, SHAPE)
     assert value(study.agreement(round="t", raters=A), "symptom", "percent") == 0.5
     assert study.bugs()["root_cause"].tolist() == ["Typo"] * 2 and study.disputes().empty
+
+
+@pytest.mark.filterwarnings("ignore::bugstudy.errors.BugstudyWarning")
+def test_a_training_item_that_is_drawn_later_is_settled_and_weighted(study):
+    study.import_labels(pd.DataFrame([{"item": ref(1), **TYPO}]), rater="authors")
+    study.sample(training=True, reference="authors", size=1, raters=BOTH)
+    for rater in BOTH:
+        study.annotate(ref(1), rater, TYPO)
+    assert study.bugs()["weight"].isna().all()
+
+    study.sample(size=70, raters=BOTH, name="everything")
+    assert Desk(study).progress(A, "everything").done == 1
+    assert study.bugs()[["settled", "weight"]].to_numpy().tolist() == [["agreed", 40]]

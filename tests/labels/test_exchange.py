@@ -8,12 +8,13 @@ import pytest
 from sqlalchemy import update
 
 import bugstudy
+from bugstudy.errors import BugstudyWarning, InputError
 from bugstudy.labels.dossier import diff_text
 from bugstudy.store.models import Item
 from bugstudy.store.records import FileRecord
 from bugstudy.study import Study
 from tests.conftest import shared_path
-from tests.labels.conftest import BOTH, NO_BUG, SHAPE, TYPO, read_lines, ref, write_lines
+from tests.labels.conftest import BOTH, NO_BUG, SHAPE, TYPO, read_lines, ref, value, write_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::bugstudy.errors.BugstudyWarning")
 A, B = BOTH
@@ -210,3 +211,16 @@ def test_an_exported_bug_table_reads_back(study, cli, name):
     assert cli("export", "study.db", "--out", name).code == 0
     for column in ("bug_id", "root_cause", "files"):
         assert bugstudy.load(name)[column].tolist() == study.bugs()[column].tolist()
+
+
+def test_a_copy_with_a_training_round_says_where_it_is_scored(study):
+    study.import_labels(pd.DataFrame([{"item": ref(9), **TYPO}]), rater="authors")
+    study.sample(training=True, reference="authors", size=1, raters=[A], name="practice")
+    with pytest.warns(BugstudyWarning, match="in practice rater-a will see no answers"):
+        study.export_round("copy.db", rater=A)
+    with Study("copy.db") as copy:
+        copy.annotate(ref(9), A, TYPO)
+        with pytest.raises(InputError, match="Merge the copy into the study"):
+            copy.agreement(round="practice", raters=[A])
+    study.merge("copy.db")
+    assert value(study.agreement(round="practice", raters=[A]), "symptom", "percent") == 1
