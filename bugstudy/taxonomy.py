@@ -176,7 +176,7 @@ class Taxonomy(_Node):
         """Parse and validate. An error names ``origin``, the line and the key."""
         try:
             root = yaml.compose(text, Loader=_LOADER)
-            content = _plain(root, origin, set()) if root else None
+            content = plain_content(root, origin, set()) if root else None
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             line = f", line {mark.line + 1}" if mark else ""
@@ -213,7 +213,7 @@ def _refuse_shared_spellings(entries: Iterable[Subcategory]) -> None:
                 raise ValueError(f"{other.name!r} and {entry.name!r} share a name or an alias")
 
 
-def _plain(node: yaml.Node, origin: str, seen: set[int]) -> object:
+def plain_content(node: yaml.Node, origin: str, seen: set[int]) -> object:
     """A node's content with every scalar as text, so that a label such as ``No`` stays one."""
     if isinstance(node, yaml.ScalarNode):
         return node.value
@@ -222,13 +222,13 @@ def _plain(node: yaml.Node, origin: str, seen: set[int]) -> object:
         raise InputError(f"{origin}, line {line}: YAML aliases are not supported; write it out.")
     seen.add(id(node))
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(child, origin, seen) for child in node.value]
+        return [plain_content(child, origin, seen) for child in node.value]
     content: dict[str, object] = {}
     for key, value in node.value:
         name = str(key.value)
         if name in content:
             raise InputError(f"{origin}, line {key.start_mark.line + 1}: {name!r} is given twice.")
-        content[name] = _plain(value, origin, seen)
+        content[name] = plain_content(value, origin, seen)
     return {name: value for name, value in content.items() if value != ""}
 
 

@@ -9,7 +9,7 @@ import yaml
 
 from bugstudy.datasets.decoding import decode
 from bugstudy.errors import InputError, did_you_mean, warn
-from bugstudy.taxonomy import _plain as plain_text_content
+from bugstudy.taxonomy import plain_content
 
 Document = str | PathLike[str] | Mapping[str, Any]
 
@@ -35,7 +35,7 @@ def read_document(source: Document, what: str) -> tuple[Mapping[str, Any], str]:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
         if root:
             _mark_blanks(root, set())
-        content = plain_text_content(root, origin, set()) if root else None
+        content = plain_content(root, origin, set()) if root else None
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
