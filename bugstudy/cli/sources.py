@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -25,7 +24,7 @@ _MANY = list[str] | None
 _PANEL = {
     "sheet": (_MANY, "NAME", "The sheet to read (default: the likeliest). Repeat to join several."),
     "where": (_MANY, "COL=VALUE", "Keep only these rows; COL!=VALUE drops them. Repeatable."),
-    "taxonomy": (Path | None, "FILE", "Check the labels against this taxonomy (or fse21)."),
+    "taxonomy": (str | None, "FILE", "Check the labels against this taxonomy (or fse21)."),
     "column": (_MANY, "NAME=HEADER", "Read a column under another name. Repeatable."),
     "split": (_MANY, "COL[=SEP]", "This column has several labels in a cell. Repeatable."),
     "fill_down": (_MANY, "COL", "Fill this column's blank cells from above. Repeatable."),

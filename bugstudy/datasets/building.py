@@ -1,19 +1,25 @@
 """A tidy table of text to a bug table."""
 
+import re
 from collections.abc import Collection
 from functools import cache
 
 import pandas as pd
 
 from bugstudy.datasets import checking, facts, labels
-from bugstudy.datasets.columns import FACTS, LABELS, find_column
-from bugstudy.datasets.grid import name_rows
+from bugstudy.datasets.cells import as_text
+from bugstudy.datasets.columns import FACTS, LABELS, find_column, fold_name
+from bugstudy.datasets.grid import name_rows, quoted, some
 from bugstudy.datasets.selection import Condition, Where, conditions, select
 from bugstudy.datasets.sheet import Names, Pairs, pairs, prepare
 from bugstudy.errors import InputError
 from bugstudy.taxonomy import Taxonomy, load_taxonomy
 
 _IDENTIFIERS = ("bug_id", "url", "number", "sha")
+_VERDICT = re.compile(
+    r"(?:is|isa)?(?:real|valid|(?:real|true|valid)bug|falsepositive|fp|rejected|excluded?|included?)"
+    r"\??|(?:is|isa)bug\??|bug\?|notabug"
+)
 
 
 def build(
@@ -43,6 +49,7 @@ def build(
         where = [_in_own_words(condition, table, taxonomy) for condition in conditions(where)]
     _hint_at_layout(table, where)
     table = select(table, where)
+    _hint_at_rejected(table, where)
     if "weight" in table:
         facts.read_weights(table)
     _note_repeats(table)
@@ -91,6 +98,21 @@ def _hint_at_layout(table: pd.DataFrame, where: Where | None) -> None:
             table.attrs["notes"] += labels.fill_down_hint(column)
         if name in asked:
             table.attrs["notes"] += labels.split_hint(column)
+
+
+def _hint_at_rejected(table: pd.DataFrame, where: Where | None) -> None:
+    """A column such as "is bug" that holds several answers suggests rejected candidates."""
+    asked = {find_column(table, condition.column) for condition in conditions(where)}
+    for name, column in table.items():
+        if name in asked or not _VERDICT.fullmatch(fold_name(str(name))):
+            continue
+        answers = column.astype(object).map(as_text).value_counts()
+        if 1 < len(answers) <= 10:
+            found = [f"{quoted(str(text))} ({count})" for text, count in answers.items()]
+            table.attrs["notes"].append(
+                f"Every row counts as a bug, though {name!r} has {some(found)}. "
+                f"To leave out rejected candidates, give --where '{name}=VALUE'."
+            )
 
 
 def _note_repeats(table: pd.DataFrame) -> None:

@@ -113,6 +113,16 @@ def _explain(best: str, sheets: Sequence[Sheet], tables: dict[str, pd.DataFrame]
     return " ".join([*parts, "--sheet chooses; repeat it to join several."])
 
 
+def _counts_afresh(table: pd.DataFrame, keys: list[str], is_new: list[bool], earlier: int) -> bool:
+    """Whether a sheet's only id is 1, 2, 3 and so on, and most reused ids have other cells."""
+    identifiers = [key for key in _IDENTIFIERS if key in keys]
+    if len(identifiers) != 1:
+        return False
+    serial = [(str(number),) for number in range(1, len(table) + 1)]
+    overlap = is_new[:earlier]
+    return _rows(table, identifiers) == serial and sum(overlap) > len(overlap) / 2
+
+
 def _combine(tables: dict[str, pd.DataFrame], origin: str) -> pd.DataFrame:
     keys = _shared_keys(list(tables.values()))
     if not keys:
@@ -128,7 +138,9 @@ def _combine(tables: dict[str, pd.DataFrame], origin: str) -> pd.DataFrame:
             own[row] += 1
             is_new.append(own[row] > seen[row])
         # Without an id, two bugs with the same labels are alike by chance, unless all are.
-        if not (identifier or "title" in keys or not any(is_new)):
+        is_serial = _counts_afresh(table, keys, is_new, len(ids))
+        is_named = "title" in keys or (identifier and not is_serial)
+        if not is_named and any(is_new):
             is_new = [True] * len(rows)
         if repeats := is_new.count(False):
             notes.append(f"Left out {repeats} rows of sheet {sheet!r} that an earlier sheet has.")

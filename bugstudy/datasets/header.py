@@ -61,6 +61,12 @@ class _Top:
         data, filled = self.is_data(at), self.filled[at]
         return bool(self.weights[filled].sum() > 0.7 and data.sum() >= filled.sum() / 2)
 
+    def header_follows(self, at: int, best: int) -> bool:
+        """Whether a later row has more usual names, and is wider than everything above it."""
+        widths, wanted = self.filled.sum(axis=1), max(1, self.known_names(best))
+        later = range(at + 1, min(_SEARCHED_ROWS, len(self.rows) - 1))
+        return any(widths[k] > widths[:k].max() and self.known_names(k) > wanted for k in later)
+
     def adjoins(self, upper: int) -> bool:
         return 0 <= upper < len(self.rows) - 2 and np.diff(self.numbers)[upper] == 1
 
@@ -99,7 +105,7 @@ def find_header(cells: np.ndarray, rows: np.ndarray, origin: str) -> list[int]:
     top = _Top(cells, rows)
     best, best_merit = 0, top.merit(0)
     for at in range(1, min(_SEARCHED_ROWS, len(top.rows) - 1)):
-        if top.is_bug(at) and best_merit >= 0.6:
+        if top.is_bug(at) and best_merit >= 0.6 and not top.header_follows(at, best):
             break
         is_wider = top.filled[at].sum() > top.filled[best].sum()
         merit = top.merit(at)

@@ -1,11 +1,11 @@
 """Columns of labels: one category per spelling, several labels per cell, and hints on both."""
 
 import ast
+import itertools
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -28,22 +28,25 @@ def has_lists(column: pd.Series) -> bool:
 
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(), list(column.cat.categories)
     if column.dtype != object:
         codes, labels = pd.factorize(column)
         return codes, list(labels)
     # A dictionary reuses the hashes that Python keeps with its strings; pandas works them out anew.
     cells = column.to_numpy().tolist()
-    code_of = {text: code for code, text in enumerate(dict.fromkeys(cells))}
+    code_of: dict[str, int] = defaultdict(itertools.count().__next__)
     return np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)), list(code_of)
 
 
 def label_counts(column: pd.Series) -> Counter[str]:
-    """How often each label occurs, in the order of first use."""
+    """How often each label occurs, in the order of first use or of a categorical."""
     if has_lists(column):
-        return Counter(chain.from_iterable(column))
+        return Counter(itertools.chain.from_iterable(column))
     codes, labels = _factorize(column)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels)).tolist()
-    return Counter({str(label): n for label, n in zip(labels, counts, strict=True) if label != ""})
+    used = zip(labels, counts, strict=True)
+    return Counter({str(label): n for label, n in used if n and label != ""})
 
 
 def commonest_spellings(counts: Counter[str]) -> dict[str, str]:
@@ -171,7 +174,7 @@ def _separators_in(texts: Iterable[str]) -> list[str]:
 def _split(text: str, separators: list[str]) -> list[str]:
     pattern = "|".join(map(re.escape, separators))
     cuts = [match.span() for match in re.finditer(pattern, _outside_brackets(text)) if pattern]
-    edges = [0, *chain.from_iterable(cuts), len(text)]
+    edges = [0, *itertools.chain.from_iterable(cuts), len(text)]
     parts = (text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [part for part in parts if part]
 
@@ -193,15 +196,15 @@ def doubts(column: pd.Series) -> list[str]:
 
 def split_hint(column: pd.Series) -> list[str]:
     """A sentence if some cells look like several labels that also occur in other cells."""
-    if has_lists(column):
-        return []
     labels, name = list(label_counts(column))[:1000], column.name
+    if has_lists(column):
+        return _left_unsplit(labels, str(name))
     if len(labels) > 1 and parse_lists(labels, python=True):
         return [f"{name!r} holds lists, each counted as one label. Give --split '{name}'."]
     whole = set(map(label_key, labels))
     for separator in (*_SEPARATORS, *_WEAK_SEPARATORS):
         cells = {label: set(map(label_key, _split(label, [separator]))) for label in labels}
-        uses = Counter(chain.from_iterable(cells.values()))
+        uses = Counter(itertools.chain.from_iterable(cells.values()))
         for label, parts in cells.items():
             is_weak = separator in _WEAK_SEPARATORS
             if len(parts) > 1 and (parts <= whole if is_weak else any(uses[p] > 1 for p in parts)):
@@ -210,6 +213,19 @@ def split_hint(column: pd.Series) -> list[str]:
                     f"In {name!r}, {quoted(label)} is counted as one label. "
                     f"If it is several, give --split '{flag}'."
                 ]
+    return []
+
+
+def _left_unsplit(labels: list[str], name: str) -> list[str]:
+    """A sentence if, after a split, a label still joins others with another separator."""
+    whole = set(map(label_key, labels))
+    for label in labels:
+        parts = set(map(label_key, _split(label, [*_SEPARATORS, *_WEAK_SEPARATORS])))
+        if len(parts) > 1 and parts <= whole:
+            return [
+                f"In {name!r}, {quoted(label)} is still counted as one label. "
+                "If it is several, separate them as the other cells do."
+            ]
     return []
 
 

@@ -1,7 +1,7 @@
 """What a row's links and ids say about its repository, pull request and commit."""
 
 import re
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,29 @@ _NUMBER = re.compile(
 
 def parse_links(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The repository, number and commit that each GitHub link names, or blanks."""
+    if numbered := _parse_numbered_links(texts.tolist()):
+        return *numbered, np.full(len(texts), "", dtype=object)
     # One search of all the cells is several times quicker than one for each.
     found = _LINK_IN_CELL.findall("\0".join([*texts.tolist(), ""]))
     if len(found) != len(texts):  # A cell holds the separator.
         found = _LINK_IN_CELL.findall("".join(text.replace("\0", "") + "\0" for text in texts))
     parts = objects(chain.from_iterable(found), 3 * len(found)).reshape(-1, 3)
     return parts[:, 0], parts[:, 1], parts[:, 2]
+
+
+def _parse_numbered_links(texts: list[str]) -> tuple[np.ndarray, np.ndarray] | None:
+    """The quick way, for links that all end in their number: parse each distinct start once."""
+    starts = list(map(str.rstrip, texts, repeat("0123456789")))
+    repo_of = {}
+    for start in set(starts):
+        link = _LINK.fullmatch(f"{start}1")
+        if not link or not link[2]:
+            return None
+        repo_of[start] = link[1]
+    numbers = list(map(str.removeprefix, texts, starts))
+    if not all(numbers) or max(map(len, numbers), default=0) > 15:
+        return None
+    return objects(map(repo_of.__getitem__, starts), len(texts)), objects(numbers, len(texts))
 
 
 def integers(texts: np.ndarray) -> pd.arrays.IntegerArray:

@@ -75,20 +75,25 @@ def select(table: pd.DataFrame, where: Where | None) -> pd.DataFrame:
     return kept
 
 
+def _key(text: str) -> str:
+    """1.0 is 1, as pandas writes it in a column with gaps."""
+    return label_key(re.sub(r"^(-?\d+)\.0$", r"\1", text))
+
+
 def _has_value(column: pd.Series, condition: Condition) -> np.ndarray:
     cells = column.reset_index(drop=True)
     if cells.dtype == object:
         cells = cells.explode()
     codes, uniques = pd.factorize(cells, use_na_sentinel=False)
     texts = [as_text(value) for value in uniques]
-    folded = [label_key(text) for text in texts]
+    folded = [_key(text) for text in texts]
     known = [*texts, *map(str, getattr(column.dtype, "categories", ()))]
     for value in condition.values:
-        if value and label_key(value) not in (*folded, *map(label_key, known[len(texts) :])):
+        if value and _key(value) not in (*folded, *map(_key, known[len(texts) :])):
             names = sorted({text.strip() for text in known} - {""})
             hint = did_you_mean(value, names) or f" It has: {', '.join(names[:12])}."
             raise InputError(f"--where: no row's {condition.column} is {value!r}.{hint}")
-    wanted = {label_key(value) for value in condition.values}
+    wanted = {_key(value) for value in condition.values}
     hits = np.array([text in wanted for text in folded], dtype=bool)[codes]
     found = np.zeros(len(column), dtype=bool)
     found[cells.index[hits]] = True

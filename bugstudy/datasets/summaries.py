@@ -14,6 +14,8 @@ _TOTAL = re.compile(
     r"|summe|gesamt|合计|总计|小计|总数|合計)\s*[:：=]?\s*(?:\(?n? ?=? ?\d[\d,]*(?: \w+)?\)?)?",
     re.IGNORECASE,
 )
+# Alone in its row. Total failure may be a label, and Total failures: 12 is none.
+_LONE_TOTAL = re.compile(r"(?:grand |sub-?)totals?|.*total.*\d.*|.*[计計].*", re.IGNORECASE)
 _TOTAL_CLUES = ("total", "sum", "overall", "average", "mean", "count", "all", "gesamt", *"计数計")
 _COUNT_HEADING = re.compile(
     r"(?:#|n|%|counta?|sum|totals?|grand total|row labels|number|num|share|freq(?:uency)?"
@@ -103,6 +105,7 @@ class Pattern:
     """What the rows of one table have in common."""
 
     def __init__(self, body: np.ndarray) -> None:
+        self._body = body
         sample = body[: min(200, max(3, len(body) // 2))]
         self.kinds: dict[int, str] = {}
         for column, cells in enumerate(sample.T):
@@ -183,7 +186,18 @@ class Pattern:
             return True
         if self.is_bug(row):
             return False
-        return self.is_sums(row) or (fit.conflicts > 0 and fit.matches < len(self.kinds) / 2)
+        if self.is_sums(row) or (fit.conflicts > 0 and fit.matches < len(self.kinds) / 2):
+            return True
+        return fit.has_count and self._is_tally_line(row)
+
+    def _is_tally_line(self, row: np.ndarray) -> bool:
+        """Whether a row is a caption and a count: of all the bugs, or of those with that label."""
+        first, *others = np.flatnonzero(row != "")
+        if len(others) != 1 or not row[others[0]].isdecimal():
+            return False
+        uses = (self._body == row[first]).sum(axis=0)
+        uses[first] -= 1
+        return row[others[0]] in map(str, [len(self._body) - 1, *uses[uses > 0]])
 
 
 def _is_amount(text: str) -> bool:
@@ -206,8 +220,20 @@ def total_rows(body: np.ndarray, filled: np.ndarray, pattern: Pattern) -> np.nda
             suspects |= np.fromiter(map(named.__contains__, texts), bool, len(texts))
     totals = np.zeros(len(body), dtype=bool)
     for at in np.flatnonzero(suspects):
-        totals[at] = pattern.is_total(body[at], is_last=at == len(body) - 1)
+        if body.shape[1] == 1:
+            totals[at] = _is_lone_total(body[:, 0], int(at))
+        else:
+            totals[at] = pattern.is_total(body[at], is_last=at == len(body) - 1)
     return totals
+
+
+def _is_lone_total(texts: np.ndarray, at: int) -> bool:
+    """In a single column, a total has no other cells to tell it from a label."""
+    if _LONE_TOTAL.fullmatch(texts[at]):
+        return True
+    ends_the_list = at >= len(texts) - 2 and all(kind(t) == "number" for t in texts[at + 1 :])
+    is_bare = texts[at].lower().rstrip(" :") in ("total", "totals")
+    return bool(is_bare and ends_the_list and (texts == texts[at]).sum() == 1)
 
 
 def end_of_bugs(body: np.ndarray, rows: np.ndarray, totals: np.ndarray, pattern: Pattern) -> int:

@@ -174,3 +174,45 @@ def test_rows_keep_the_numbers_that_a_spreadsheet_shows(write):
         4: {"id": "1", "note": "two\nlines"},
         6: {"id": "2", "note": ""},
     }
+
+
+@pytest.mark.parametrize("footer", ["Total", "Total: 6", "TOTAL (6)", "\nTotal\n6", "Grand total"])
+def test_a_total_below_a_single_column_is_no_bug(write, footer):
+    bugs, warned = read(write("\n".join(["Symptom", *SYMPTOMS, footer])))
+    assert cells(bugs, "symptom") == SYMPTOMS
+    assert "--last-row" in warned
+
+
+@pytest.mark.parametrize(
+    "labels", [["Partial", "Total", "Partial", "Total"], ["Hang", "Hang", "Total failure"]]
+)
+def test_total_can_be_a_label_in_a_single_column(write, labels):
+    bugs, _ = read(write("\n".join(["Symptom", *labels])))
+    assert cells(bugs, "symptom") == labels
+
+
+@pytest.mark.parametrize(
+    ("footer", "kept"),
+    [("Crash,4\nHang,2", 6), ("Typo,4\nRace,2\nTotal,6", 6), ("N,6", 6), ("Typo,404", 7)],
+)
+def test_a_tally_right_below_two_columns(write, footer, kept):
+    lines = ["Root cause,Symptom", *(",".join(bug[2:]) for bug in BUGS), footer]
+    bugs, warned = read(write("\n".join(lines)))
+    assert len(bugs) == kept
+    assert ("--last-row" in warned) == (kept == 6)
+
+
+def test_names_and_values_above_the_header(book):
+    about = [["Our bugs"], ["Author", "rater-a"], ["Date", "2021-01-01"], []]
+    bugs, warned = read(book({"bugs": [*about, *([row[0], *row[2:]] for row in [HEADER, *BUGS])]}))
+    assert cells(bugs, "symptom") == SYMPTOMS
+    assert "Took row 5 as the header" in warned
+
+
+def test_serial_numbers_that_restart_on_each_sheet_name_no_bug(book):
+    header = ["id", "Symptom"]
+    alpha, beta = ["Crash", "Hang", "Hang"], ["Crash", "Crash", "Crash"]
+    sheets = {"alpha": [header, *enumerate(alpha, 1)], "beta": [header, *enumerate(beta, 1)]}
+    assert cells(read(book(sheets), sheet=["alpha", "beta"])[0], "symptom") == alpha + beta
+    sheets["all"] = [header, *enumerate(alpha + beta, 1)]
+    assert cells(read(book(sheets), sheet=["alpha", "all"])[0], "symptom") == alpha + beta

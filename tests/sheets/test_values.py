@@ -8,6 +8,7 @@ import pytest
 import bugstudy
 from bugstudy import InputError
 from bugstudy.datasets import find_column, load_with_rows
+from bugstudy.datasets.labels import for_counting
 from tests.sheets.conftest import cells, read
 
 
@@ -136,3 +137,36 @@ def test_a_draft_nests_subcategories():
         ["a1", "a2"],
         [],
     ]
+
+
+@pytest.mark.parametrize("other", ["0", "unsure"])
+def test_where_takes_one_and_one_point_zero_alike(write, other):
+    path = write(f"id,symptom,real\n1,Crash,1\n2,Hang,1.0\n3,Crash,{other}\n")
+    assert cells(read(path, where="real=1")[0], "symptom") == ["Crash", "Hang"]
+
+
+def test_a_split_names_the_cells_that_it_left_whole(write):
+    path = write("id,symptom\n1,Crash;Hang\n2,Crash/Hang\n3,I/O\n")
+    with pytest.warns(bugstudy.BugstudyWarning, match="'Crash/Hang' is still counted as one"):
+        for_counting(read(path, split="symptom")[0], "symptom")
+
+
+@pytest.mark.parametrize("last", ["a/b2/pull/30", "a/b2/pull/30/files", "a/b2/pull/30#r7"])
+def test_links_give_their_numbers_whatever_follows_them(write, last):
+    links = [f"https://github.com/{end}" for end in ("a/b/issues/1", "a/b/pull/22", last)]
+    bugs, _ = read(write("\n".join(["url,symptom", *(f"{link},Crash" for link in links)])))
+    assert cells(bugs, "repo") == ["a/b", "a/b", "a/b2"]
+    assert cells(bugs, "number") == [1, 22, 30]
+
+
+@pytest.mark.parametrize("header", ["real", "Is bug?", "False positive"])
+def test_rejected_candidates_prompt_a_hint(write, header):
+    path = write(f"id,symptom,{header}\n1,Crash,true\n2,Hang,false\n3,Crash,true\n")
+    assert f"--where '{header}=VALUE'" in read(path)[1]
+    assert not read(path, where=f"{header}=true")[1]
+
+
+def test_the_command_line_takes_the_built_in_taxonomy_by_name(cli, write):
+    path = write("id,symptom\n1,crash\n2,Hang\n")
+    done = cli("table", path, "--rows", "symptom", "--taxonomy", "fse21", "--format", "csv")
+    assert {"Crash,1", "Wrong Code,0"} <= set(done.out.splitlines())
