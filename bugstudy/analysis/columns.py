@@ -49,9 +49,9 @@ def find_column(bugs: pd.DataFrame, name: str) -> str:
 
 
 def title(column: str) -> str:
-    """A column's name as a heading."""
+    """A column's name as a heading. A name with capitals of its own, such as iOS, keeps them."""
     text = str(column).replace("_", " ")
-    return text[:1].upper() + text[1:]
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
 def noun(column: str) -> str:

@@ -9,12 +9,13 @@ import pandas as pd
 from bugstudy.analysis.columns import noun, read_labels
 from bugstudy.analysis.contingency import PERMUTATIONS, Association, associate
 from bugstudy.analysis.resampling import RESAMPLES, describe, resample
-from bugstudy.analysis.results import Composite, TooLittleData, counted
+from bugstudy.analysis.results import Composite, TooLittleData, counted, listed
 from bugstudy.analysis.sample import select
 from bugstudy.analysis.stats import correlation, jensen_shannon, ranks
 from bugstudy.errors import InputError
 
 _FEW_BUGS = 30
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,6 +83,7 @@ def commonality(
         f"The 95% intervals come from {describe(sample, resamples, noun(projects.column))}. "
         "They run low, because resampling adds noise, and noise weakens a correlation."
     ]
+    notes += absent_note(homogeneity)
     if totals.shape[1] < 5:
         notes.append(f"With only {totals.shape[1]} categories, a rank correlation says little.")
     if np.isnan(matrix).any():
@@ -97,3 +99,20 @@ def commonality(
         provenance=sample.provenance,
         notes=[*homogeneity.notes, *notes],
     )
+
+
+def absent_note(test: Association) -> list[str]:
+    """Name the categories that a project lacks. Counts cannot show whether it could have them."""
+    counts = test.counts
+    empty = np.argwhere(counts.to_numpy() == 0)
+    if not len(empty):
+        return []
+    likeliest = np.argsort(-test.expected.to_numpy()[tuple(empty.T)], kind="stable")
+    gaps = [f"{counts.index[row]} in {counts.columns[col]}" for row, col in empty[likeliest]]
+    if len(gaps) > _MOST_NAMED:
+        gaps[_MOST_NAMED:] = [f"{len(gaps) - _MOST_NAMED:,} more"]
+    return [
+        f"No bug was seen, and 0 is counted, for {listed(gaps)}. Where a "
+        f"{noun(str(counts.columns.name))} cannot have a category at all, this overstates the "
+        "difference; then leave one of the two out with --where."
+    ]

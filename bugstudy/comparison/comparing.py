@@ -61,7 +61,7 @@ def compare(
         shares=shares.assign(**studies),
         summary=summary.assign(**studies),
         unmapped=_unmapped(aligned, marked),
-        cautions=_cautions(sides, aligned),
+        cautions=[*_cautions(sides, aligned), *_empty_categories(sides, shares, 1 - confidence)],
         notes=_notes(sides, rules, aligned, len(shares), confidence),
         citations=list(dict.fromkeys(filter(None, (s.bugs.attrs.get("citation") for s in sides)))),
         confidence=confidence,
@@ -163,6 +163,17 @@ def _cautions(sides: list[Side], aligned: list[Aligned]) -> list[str]:
                 "reflect the taxonomies."
             )
     return cautions
+
+
+def _empty_categories(sides: list[Side], shares: pd.DataFrame, level: float) -> list[str]:
+    """A difference that rests on a 0 may only say that one side cannot have the category."""
+    differing = shares[shares["p_holm"] < level]
+    return [
+        f"{side.name} has no bug in {listed(empty)}. If it cannot have any, that difference is "
+        "by design, and it inflates its other shares."
+        for side, letter in zip(sides, "ab", strict=True)
+        if (empty := differing.loc[differing[f"count_{letter}"] == 0, "category"].tolist())
+    ]
 
 
 def _references(side: Side) -> set[str]:

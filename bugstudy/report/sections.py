@@ -9,6 +9,7 @@ from bugstudy import analysis
 from bugstudy.analysis import Association
 from bugstudy.analysis.columns import noun, read_labels, title
 from bugstudy.analysis.results import result
+from bugstudy.analysis.similarity import absent_note
 from bugstudy.analysis.stats import ALPHA, holm
 from bugstudy.errors import InputError
 from bugstudy.report.display import plain, readable
@@ -80,6 +81,8 @@ def add_residuals(page: Page, test: Association) -> None:
     words, name = pair_name(test)
     notable = (test.p_holm < ALPHA).to_numpy().any()
     notes = [f"{test.headline}.", *test.notes]
+    if test.counts.columns.name == "project":
+        notes += absent_note(test)
     if not notable:
         notes.append("No single cell stands out.")
     if max(test.counts.shape) <= MOST_BARS:

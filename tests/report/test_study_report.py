@@ -100,3 +100,20 @@ def test_bad_input_writes_nothing(cli, tmp_path):
     assert "--dimension" in done.err
     assert not (tmp_path / "out").exists()
     assert "is a file" in cli("report", source, "--out", source).err
+
+
+def test_a_category_that_a_project_lacks_is_named(tmp_path):
+    bugs = pd.DataFrame(
+        {"project": ["alpha"] * 30 + ["beta"] * 20, "phase": [*"xyz" * 10, *"xy" * 10]}
+    )
+    note = "0 is counted, for z in beta."
+    assert note in " ".join(bugstudy.commonality(bugs, "phase").notes)
+    assert note in text_of(bugstudy.write_report(bugs, tmp_path, dimensions=["phase"]))
+    assert "0 is counted" not in repr(bugstudy.commonality(bugs[bugs["phase"] != "z"], "phase"))
+
+
+def test_headings_keep_a_name_s_own_capitals(tmp_path):
+    funnel = pd.DataFrame({"step": ["landed"], "nGraph": [3]})
+    page = text_of(bugstudy.write_report(made_up_study(), tmp_path, tables={"Funnel": funnel}))
+    assert ">nGraph<" in page
+    assert ">Step<" in page

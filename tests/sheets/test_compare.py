@@ -131,3 +131,11 @@ def test_what_cannot_be_compared(theirs, complaint):
 def test_printed_counts_are_no_bug_table(cli):
     done = cli("table", "followup25", "--rows", "stage")
     assert done.code == 2 and "bugstudy compare" in done.err
+
+
+def test_a_difference_that_rests_on_a_zero_gets_a_caution():
+    result = bugstudy.compare(
+        study({"Crash": 50, "Hang": 50}), study({"Crash": 80}), names=("x", "y")
+    )
+    assert [text for text in result.cautions if text.startswith("y has no bug in Hang.")]
+    assert not bugstudy.compare(study({"Crash": 50, "Hang": 1}), study({"Crash": 80})).cautions
