@@ -56,8 +56,15 @@ def main() -> None:
     options = parser.parse_args()
     workbook = fse21.locate(options.data)
 
-    works = [command(*BUGSTUDY, "--help"), command(sys.executable, "-c", "pass")]
-    print_ratio("--help / bare Python", *side_by_side(works, 3 * options.runs), at_most=12)
+    with tempfile.TemporaryDirectory() as bytecode:
+        # An installed package has its bytecode, even where Python is told to write none.
+        env = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+        works = [
+            command(*BUGSTUDY, "--help", env=env),
+            command(sys.executable, "-c", "pass", env=env),
+        ]
+        works[0]()
+        print_ratio("--help / bare Python", *side_by_side(works, 3 * options.runs), at_most=12)
 
     with tempfile.TemporaryDirectory() as out:
         works = [

@@ -13,17 +13,18 @@ from typing import Any
 import jinja2
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.text import Text
 
 from bugstudy import __version__
 from bugstudy.errors import InputError, warn
 from bugstudy.files import atomic_path
 from bugstudy.report.display import with_remark
+from bugstudy.report.fonts import use_lean_font
 from bugstudy.report.formats import cell_text, render, right_aligned
 from bugstudy.report.style import styled
 
 _DPI = 170
 _SCREEN_DPI = 100
+_QUICK_PNG = {"compress_level": 3}
 
 
 @dataclass
@@ -166,24 +167,18 @@ def output_folder(out: str | PathLike[str]) -> Path:
     return folder
 
 
-def _drop_ligatures(figure: Any) -> None:
-    """A ligature makes a PDF embed its font a second time, which is most of the time spent."""
-    if hasattr(Text, "set_fontfeatures"):
-        for text in figure.findobj(Text):
-            text.set_fontfeatures(["-liga"])
-
-
 @styled()
 def _pictures(figure: Any) -> tuple[bytes, bytes]:
     png, pdf = io.BytesIO(), io.BytesIO()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        _drop_ligatures(figure)
+        use_lean_font(figure)
+        figure.set_dpi(_DPI)
         # Laid out once here, the figure is not drawn an extra time for each format.
         if engine := figure.get_layout_engine():
             engine.execute(figure)
             figure.set_layout_engine(None)
-        figure.savefig(png, format="png", dpi=_DPI, facecolor="white")
+        figure.savefig(png, format="png", dpi=_DPI, facecolor="white", pil_kwargs=_QUICK_PNG)
         # Without a date, the same data gives the same bytes.
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     messages = {str(each.message) for each in caught if each.category is UserWarning}

@@ -40,6 +40,8 @@ def _settings() -> dict[Any, Any]:
         # A label with two dollar signs is text, not a formula.
         "text.parse_math": False,
         "text.usetex": False,
+        # Hinted text is narrower than a PDF's, whose labels would then run off the page.
+        "text.hinting": "no_hinting",
         # Publishers refuse the default Type 3 fonts.
         "pdf.fonttype": 42,
         # A sign outside Latin-1 makes a PDF embed its font twice, which is slow.

@@ -1,8 +1,11 @@
+import warnings
+
 import matplotlib as mpl
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.textpath import TextPath
 
 import bugstudy
 from bugstudy.report.page import Page
@@ -61,3 +64,22 @@ def test_labels_are_never_read_as_formulas(tmp_path):
 def test_a_table_that_is_no_result_is_refused():
     with pytest.raises(bugstudy.InputError, match="takes a result"):
         bugstudy.plot(made_up_study())
+
+
+@pytest.mark.parametrize(("label", "lean"), [("Crash", True), ("Défaut", False), ("Сбой", False)])
+def test_the_lean_font_serves_only_figures_that_it_covers(label, lean):
+    ax = plot_for_page(bugstudy.distribution(pd.DataFrame({"kind": [label, "Hang"]}), "kind"))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # A missing glyph would warn.
+        Page("Fonts").figure(ax, "Shares", name="shares")
+    assert bool(ax.get_yticklabels()[0].get_fontproperties().get_file()) == lean
+
+
+def test_a_long_label_fits_the_pdf():
+    label = "Incorrect Numerical Computation"
+    ax = plot_for_page(bugstudy.crosstab(pd.DataFrame({"kind": [label]}), "kind"))
+    Page("Labels").figure(ax, "Counts", name="counts")
+    (tick,) = ax.get_yticklabels()
+    room = tick.get_window_extent().x1 * 72 / ax.figure.dpi
+    # A PDF sets text at the width of its outlines.
+    assert room - TextPath((0, 0), label, prop=tick.get_fontproperties()).get_extents().x1 > 2
