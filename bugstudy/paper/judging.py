@@ -199,7 +199,7 @@ class Judge:
         true = bool(((best <= place) & (place <= worst) & (shares > 0)).all())
         doubt = "In one it shares that rank." if (best < worst).any() else ""
         draws = np.asarray(_has_rank(tally.draws, at, place).all(axis=1))
-        return rule(true, f"{listed(parts)}.", tally.n, draws, doubt)
+        return replace(rule(true, f"{listed(parts)}.", tally.n, draws, doubt), n=tally.sample.n)
 
     def exceeds(
         self, column: str, names: Sequence[str], others: Sequence[str], *, mean: bool = False
@@ -223,7 +223,8 @@ class Judge:
             else f"Of {tally.sample.n:,} bugs with a {noun(column)}"
         )
         evidence = f"{base}: {side(high)}, against {side(low)}.{self.left_out(column)}"
-        return rule(bool(true(tally.totals)), evidence, tally.n, true(tally.draws))
+        ruling = rule(bool(true(tally.totals)), evidence, tally.n, true(tally.draws))
+        return replace(ruling, n=tally.sample.n)
 
     def share(
         self,
@@ -295,7 +296,7 @@ class Judge:
         if observed.min() <= bound <= round(observed.min(), 2):
             evidence += f" The lowest misses narrowly, and rounds to {bound:.2f}."
         ruling = rule(bool((observed > bound).all()), evidence, tally.n, draws)
-        return ruling.adding("Resampled correlations run low.")
+        return replace(ruling, n=tally.sample.n).adding("Resampled correlations run low.")
 
 
 def _show(count: int) -> str:

@@ -1,5 +1,6 @@
 """Regenerate the FSE'21 study, check it against print, and test its findings."""
 
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 from os import PathLike
@@ -11,7 +12,7 @@ from bugstudy.analysis.columns import title
 from bugstudy.analysis.results import Composite, counted, listed, result
 from bugstudy.datasets import fse21
 from bugstudy.datasets.fse21_file import is_published
-from bugstudy.errors import warn
+from bugstudy.errors import BugstudyWarning, warn
 from bugstudy.paper import checks, story
 from bugstudy.paper.claims import judge_all
 from bugstudy.paper.printed import printed_view, rows_view
@@ -120,6 +121,11 @@ def _add_checks(page: Page, checked: pd.DataFrame) -> None:
 def _add_source(page: Page, workbook: Path | None) -> None:
     page.section("Source")
     page.text(fse21.CITATION)
-    if workbook and len(cleaned := fse21.cleaning(workbook)):
+    if not workbook:
+        return
+    # Loading the workbook has given these warnings already.
+    with warnings.catch_warnings(action="ignore", category=BugstudyWarning):
+        cleaned = fse21.cleaning(workbook)
+    if len(cleaned):
         table = cleaned.groupby(["column", "reason"], as_index=False).agg(cells=("row", "size"))
         page.table(table.rename(columns=title), "What was cleaned while reading the workbook")

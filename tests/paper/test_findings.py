@@ -92,3 +92,9 @@ def test_a_category_of_ones_own_is_a_rival():
 )
 def test_a_table_that_cannot_speak_tests_nothing(bugs):
     assert set(bugstudy.findings(bugs)["verdict"]) == {UNTESTABLE}
+
+
+def test_a_clause_about_every_compiler_states_all_its_bugs(fse21_bugs):
+    found = bugstudy.findings(fse21_bugs).reset_index()
+    assert set(found.loc[found["finding"].isin([6, 12]), "n"]) == {len(fse21_bugs)}
+    assert set(found.loc[found["finding"] == 10, "n"]) == {fse21_bugs["stage"].count()}

@@ -66,6 +66,7 @@ def test_an_edited_workbook_differs_and_fails(cli, workbook, tmp_path, monkeypat
     done = cli("reproduce", "--data", tmp_path / "edited.xlsx", "--out", tmp_path / "out")
     assert done.code == 1
     assert "finding7: Hang" in done.out
+    assert done.err.count("the other sheets disagree") == 1
     assert "not the published file" in (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
     assert "differs" in set(pd.read_csv(tmp_path / "out" / "checks.csv")["status"])
 
