@@ -193,19 +193,18 @@ def _commit(journal: Journal, taxonomy: Taxonomy, mapping: LabelMap, change: str
 
 
 def queue_for_review(journal: Journal) -> int:
-    """Put each outdated verdict in a review round. An outdated ruling goes back to the judge."""
+    """Put each outdated verdict in a review round. Rulings and imported tables go to a judge."""
     session, cases = journal.session, outcomes.cases(journal)
     query = rounds.assigned(rounds.REVIEW).where(Assignment.state != DONE)
     waiting = set(map(tuple, session.execute(query)))
     queue: dict[int, list[str]] = {}
     for item_id, case in cases.items():
-        for rater, standing in case.ratings.items():
-            if standing.outdated and not case.ruling.record:
-                journal.refresh(item_id, rater)
-                if (item_id, rater) not in waiting:
-                    queue.setdefault(item_id, []).append(rater)
+        for rater in case.reviewers:
+            journal.refresh(item_id, rater)
+            if (item_id, rater) not in waiting:
+                queue.setdefault(item_id, []).append(rater)
     if queue:
         design = {"taxonomy_version": journal.taxonomies.version}
         name = rounds.free_name(session, rounds.REVIEW)
         rounds.create_round(journal, name, rounds.REVIEW, queue, blind=True, design=design)
-    return len(queue) + sum(case.ruling.outdated for case in cases.values())
+    return len(queue) + sum(case.outdated and not case.reviewers for case in cases.values())

@@ -10,7 +10,7 @@ from bugstudy.errors import InputError
 from bugstudy.labels import rounds
 from bugstudy.labels.alignment import align, differences
 from bugstudy.labels.journal import FROM_BUG_TABLE, HUMAN, MODEL, Journal, Record, Standing
-from bugstudy.labels.verdicts import Bug, Verdict
+from bugstudy.labels.verdicts import TO_REVIEW, Bug, Verdict
 from bugstudy.store.label_models import Annotation, Assignment, RaterRow
 from bugstudy.store.models import Item, Repository
 
@@ -62,11 +62,23 @@ class Case:
         return record.verdict if (record := self.record) else None
 
     @property
+    def outdated(self) -> bool:
+        """Whether what speaks for the item needs another look under the new taxonomy."""
+        deciding = [self.ruling] if self.ruling.record else self.ratings.values()
+        return any(standing.outdated for standing in deciding)
+
+    @property
+    def reviewers(self) -> list[str]:
+        """Who has to take that look. An imported table's authors cannot, so a judge does."""
+        if self.ruling.record:
+            return []
+        ratings = self.ratings.items()
+        return [name for name, each in ratings if each.outdated and not _from_table(each.record)]
+
+    @property
     def awaits_ruling(self) -> bool:
         # After a split, raters differ until all have looked again; a judge should wait for that.
-        if self.ruling.outdated:
-            return True
-        return self.status == DISPUTED and not any(s.outdated for s in self.ratings.values())
+        return (self.outdated or self.status == DISPUTED) and not self.reviewers
 
 
 def cases(
@@ -104,8 +116,12 @@ def cases(
     return dict(sorted(found.items()))
 
 
+def _from_table(record: Record | None) -> bool:
+    return bool(record and record.source.startswith(FROM_BUG_TABLE))
+
+
 def _is_guess(record: Record | None) -> bool:
-    return bool(record and record.model and record.source.startswith(FROM_BUG_TABLE))
+    return bool(record and record.model) and _from_table(record)
 
 
 @dataclass(frozen=True)
@@ -131,12 +147,14 @@ def as_dispute(case: Case, item: str, columns: list[str]) -> Dispute:
     verdicts = case.verdicts
     verdicts |= {f"ruling {n}": rival for n, rival in enumerate(case.ruling.rivals, 1)}
     rows = align({rater: verdict.bugs for rater, verdict in verdicts.items()}, columns)
+    bugs = [bug for verdict in verdicts.values() for bug in verdict.bugs]
+    to_review = [c for c in columns if any(b.labels.get(c, "").endswith(TO_REVIEW) for b in bugs)]
     return Dispute(
         item_id=case.item_id,
         item=item,
         verdicts=verdicts,
         aligned=[{rater: row.get(rater) for rater in verdicts} for row in rows],
-        differs=differences(verdicts, columns),
+        differs=tuple(dict.fromkeys([*differences(verdicts, columns), *to_review])),
         ruling=case.ruling.record,
         version=version_of(case),
         open=case.awaits_ruling,

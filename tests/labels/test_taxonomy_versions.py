@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from bugstudy.errors import InputError
@@ -63,6 +64,19 @@ def test_a_split_queues_its_bugs_for_raters_and_judge(study):
     study.rule(ref(2), "judge", OTHER | {"root_cause": "Registration"}, reason="It is one.")
     assert causes(study) == ["Others", "Registration"]
     assert desk.progress(B, "review-1").todo == 0 and study.disputes().empty
+
+
+def test_a_split_sends_an_imported_tables_bugs_to_the_judge(study):
+    study.import_labels(pd.DataFrame([{"item": ref(n), **OTHER} for n in (1, 9)]), rater="authors")
+    assert study.split_category("root_cause", "Others", into=["Registration", "Others"]) == 3
+    assert Desk(study).rounds("authors") == []
+    assert study.disputes()[["item", "differs"]].to_numpy().tolist() == [[ref(9), "root_cause"]]
+    for rater in BOTH:
+        study.annotate(ref(1), rater, OTHER)
+    assert study.disputes()["item"].tolist() == [ref(1), ref(9)]
+    for number in (1, 9):
+        study.rule(ref(number), "judge", OTHER, reason="Still fits nothing.")
+    assert causes(study) == ["Others"] * 2 and study.disputes().empty
 
 
 def test_an_imported_verdict_can_be_confirmed_after_a_split(study):

@@ -145,6 +145,20 @@ def test_a_judge_rules_from_the_keyboard_and_must_give_a_reason(disputed, study,
     }
 
 
+def test_a_judge_relabels_an_imported_bug_after_a_split(study, new_tab, serve):
+    study.import_labels(pd.DataFrame({"repo": REPO, "number": [1], **RACE}), rater="fse21")
+    study.split_category("symptom", "Hang", into=["Deadlock", "Endless Loop"])
+    study.add_rater("judge")
+    tab = new_tab(serve("judge")).open("rulings")
+    expect(tab(".comparison h2")).to_contain_text("The new taxonomy needs a ruling")
+    assert tab.chosen == ["Concurrency"]
+    tab.page.get_by_role("radio", name="Deadlock").click()
+    tab.press("Enter")
+    tab.type("Two locks")
+    tab.press("Enter")
+    assert study.bugs()["symptom"].tolist() == ["Deadlock"]
+
+
 def test_a_trainee_sees_the_authors_labels_only_after_giving_their_own(study, new_tab, serve):
     study.import_labels(pd.DataFrame({"repo": REPO, "number": [1, 2], **RACE}), rater="fse21")
     study.sample(training=True, size=2, raters=["rater-a"], seed=1, name="practice")
