@@ -22,7 +22,10 @@ _ROLES = {
         r"(^|/)((unit_?)?tests?|testdata|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$"
         r"|([_.](unit)?tests?|[a-z]Tests?)\.\w+$"
     ),
-    "build": re.compile(r"cmake|makefile|dockerfile|jenkinsfile|(^|/)setup\.py$|\.ya?ml$", re.I),
+    "build": re.compile(
+        r"cmake|makefile|dockerfile|jenkinsfile|(^|/)setup\.py$|\.ya?ml$|^\.(circleci|github)/",
+        re.I,
+    ),
     "docs": re.compile(r"(^|/)docs?/|\.(md|rst)$"),
 }
 _READING_ORDER = ("source", "build", "docs", "test", "generated")

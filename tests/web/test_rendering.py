@@ -160,6 +160,7 @@ def test_source_comes_first_and_tests_are_folded_unless_alone():
         ("tests/a.py", False),
     ]
     assert layout("tests/a.py") == [("tests/a.py", True)]
+    assert layout(".circleci/build.sh", "lib/a.cc")[0] == ("lib/a.cc", True)
 
 
 def test_slices_hold_every_line_once():
