@@ -4,7 +4,7 @@ import pytest
 
 from bugstudy import BugstudyWarning, Study
 from bugstudy.labels import weights
-from tests.mining.helpers import NAME, from_github, rows, titles
+from tests.mining.helpers import NAME, from_github, label, rows, titles
 
 
 def test_the_rule_can_be_set_before_there_is_a_study(repo, cli, tmp_path):
@@ -75,3 +75,16 @@ def test_two_items_that_prove_to_be_one_count_once_in_the_frame(repo, study, min
     assert populations(study) == [4]
     draw(study, 1)
     assert populations(study) == [4]
+
+
+def test_a_labelled_change_outlives_a_rewritten_history(repo, study, mine):
+    base = repo.commit("Start (#1)")
+    lost = repo.commit("Fix it (#2)", {"a.py": "mended\n"})
+    mine()
+    label(study, f"{NAME}#2")
+    for tip, landed in ((base, False), (lost, True)):
+        repo.git("update-ref", "refs/heads/main", tip)
+        mine()
+        item = study.show(f"{NAME}#2")
+        assert (item.landed, [file.path for file in item.files]) == (landed, ["a.py"])
+        assert "+mended" in item.diff

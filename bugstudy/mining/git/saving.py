@@ -101,7 +101,7 @@ class Saver:
             elif planned is None or (
                 item.number and (planned["number"] == item.number or session.get(Thread, item_id))
             ):
-                self._forget_git(session, item)
+                self._forget_git(session, item, is_lost=planned is None)
             else:
                 # What was labelled is this commit's change, so the item follows the commit.
                 self._renumber(session, item, None, sha)
@@ -113,9 +113,11 @@ class Saver:
         if was_commit:
             identity.retarget_links(session, old_ref, item.ref)
 
-    def _forget_git(self, session: Session, item: Item) -> None:
+    def _forget_git(self, session: Session, item: Item, *, is_lost: bool) -> None:
         session.execute(delete(Commit).filter_by(item_id=item.id))
-        for model in (File, Patch, Link, Origin):
+        # The study may hold the last copy of the change that a rater judged.
+        keeps_change = is_lost and (item.by_hand or identity.is_in_use(session, item))
+        for model in (Link, Origin) if keeps_change else (File, Patch, Link, Origin):
             session.execute(delete(model).filter_by(item_id=item.id, source=GIT))
         item.landed = False
         writing.refresh_item(session, item, self.repository)
