@@ -98,15 +98,9 @@ class Campaign:
         for failure in verdict.failures:
             self._file(index, failure, worker, other)
         if other and verdict.status == "passed":
-            theirs = oracles.check(program, other)
-            for failure in theirs.failures:
+            # Whatever the other version does differently, an oracle faults it for.
+            for failure in oracles.check(program, other).failures:
                 self._file(index, failure, other, worker)
-            if theirs.values and (
-                split := oracles.disagreement(
-                    "version", program.exposed(), verdict.values, theirs.values
-                )
-            ):
-                self._file(index, split, worker, other)
         return verdict.status
 
     def _count(self, index: int, program: Program, status: str) -> None:
@@ -147,8 +141,8 @@ class Campaign:
         with self._shrinking.setdefault((version, failure.key), threading.Lock()):
             if self._count_repeat(explains):
                 return
-            small, shrunk = shrink(failure, worker, other, lambda: self._is_over(_GRACE))
-            if small is failure and not again(failure, program, worker, other):
+            small, shrunk = shrink(failure, worker, lambda: self._is_over(_GRACE))
+            if small is failure and not again(failure, program, worker):
                 with self.lock:
                     self.summary.unrepeatable += 1
                 return

@@ -25,14 +25,21 @@ class Fault(Entry):
     reproducer: str | None = None
 
 
+class FalseAlarm(Entry):
+    silenced: bool = (
+        False  # the fuzzer no longer raises it, so the signature now means something else
+    )
+
+
 class Examined(BaseModel):
     tvm: str
     labelled_by: str
     faults: list[Fault]
-    false_alarms: list[Entry]
+    false_alarms: list[FalseAlarm]
 
     def find(self, tvm: str, signature: str) -> Entry | None:
-        entries = [*self.faults, *self.false_alarms] if tvm == self.tvm else []
+        alarms = [alarm for alarm in self.false_alarms if not alarm.silenced]
+        entries = [*self.faults, *alarms] if tvm == self.tvm else []
         return next((entry for entry in entries if signature in entry.signatures), None)
 
 

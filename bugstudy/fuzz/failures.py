@@ -15,7 +15,7 @@ LOW_LEVEL = "Low-Level IR Transformation"
 _REFUSAL = re.compile(
     r"not (yet |currently )?(be )?support|unsupported|only support|supports? only|n't support"
     r"|not (yet )?implemented|cannot handle this intrinsic|cannot emit this Relax operator"
-    r"|only (applies|works|accepts?)|is only valid for",
+    r"|only (applies|works|accepts?)|is only valid for|cannot reduce a 0 dim|to be constant int",
     re.IGNORECASE,
 )
 # Frames that only carry an error from where it arose.
@@ -25,7 +25,7 @@ _LOWERING = re.compile(r"/topi/(?!te_tensor|_te_tensor).*\.py|/legalize_ops/(?!c
 
 @dataclass(frozen=True, eq=False)
 class Failure:
-    oracle: str  # crash, hang, ill-formed, type, reference, optimization or version
+    oracle: str  # crash, hang, ill-formed, type, reference or optimization
     key: str  # the same for every program that fails this way
     detail: str
     program: Program

@@ -9,7 +9,7 @@ from bugstudy.fuzz import tolerance
 from bugstudy.fuzz.failures import Failure, from_outcome, is_refusal
 from bugstudy.fuzz.ops import OPS, Undefined
 from bugstudy.fuzz.ops.base import Array, is_float
-from bugstudy.fuzz.passes import LOSSY
+from bugstudy.fuzz.passes import FOR_INFERENCE, LOSSY
 from bugstudy.fuzz.program import Program
 from bugstudy.fuzz.worker import Outcome, Worker
 
@@ -92,9 +92,9 @@ def check_unoptimized(program: Program, worker: Worker) -> Verdict:
 
 
 def disagreement(
-    oracle: str, program: Program, actual: dict[str, Array], trusted: dict[str, Array]
+    program: Program, actual: dict[str, Array], trusted: dict[str, Array]
 ) -> Failure | None:
-    """Where two runs of a whole program differ by more than rounding explains."""
+    """Where an optimized run differs from the plain one by more than rounding explains."""
     if all(
         actual[name].dtype == trusted[name].dtype
         and np.array_equal(actual[name], trusted[name], equal_nan=True)
@@ -102,13 +102,15 @@ def disagreement(
     ):
         return None
     allowed = tolerance.of_program(program, lossy=bool(LOSSY & {*program.passes}))
+    trains = any(n.op == "nn.batch_norm" and n.attrs.get("training", True) for n in program.nodes)
+    if trains and FOR_INFERENCE & {*program.passes}:
+        allowed = None
     for name in program.outputs:
         limit = allowed[name] if allowed else np.full(trusted[name].shape, np.inf)
         if found := _mismatch(actual[name], trusted[name], limit):
-            optimized = oracle == "optimization"
-            key = f"wrong {found[0]} " + ("when optimized" if optimized else "across versions")
+            key = f"wrong {found[0]} when optimized"
             wanted = {name: (trusted[name], limit)}
-            return Failure(oracle, key, found[1], program, optimized, "", False, wanted)
+            return Failure("optimization", key, found[1], program, True, "", False, wanted)
     return None
 
 
@@ -117,21 +119,13 @@ def check_optimized(program: Program, worker: Worker, trusted: dict[str, Array])
     if outcome.status != "ok":
         return _unfinished(outcome, program, True)
     actual = dict(zip(program.outputs, outcome.outputs, strict=True))
-    failure = disagreement("optimization", program, actual, trusted)
+    failure = disagreement(program, actual, trusted)
     if not failure and not outcome.inputs_kept:
         detail = "The compiled function changed one of its arguments."
         failure = Failure("optimization", "input overwritten", detail, program, True, "", False)
-    return Verdict("failed", [failure]) if failure else Verdict("passed", values=trusted)
+    return Verdict("failed", [failure]) if failure else Verdict("passed")
 
 
 def check(program: Program, worker: Worker) -> Verdict:
     plain = check_unoptimized(program, worker)
     return check_optimized(program, worker, plain.values) if plain.status == "passed" else plain
-
-
-def check_versions(program: Program, worker: Worker, other: Worker) -> Failure | None:
-    """Whether two versions give different results, though the reference faults neither."""
-    ours, theirs = check_unoptimized(program, worker), check_unoptimized(program, other)
-    if not (ours.values and theirs.values):
-        return None
-    return disagreement("version", program.exposed(), ours.values, theirs.values)

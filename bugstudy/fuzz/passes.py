@@ -23,6 +23,8 @@ PASSES = {
 }
 # These trade precision for speed, so results are held to the tolerance of float16.
 LOSSY = {"ToMixedPrecision", "FastMathTransform"}
+# These are meant to turn a batch normalization in training mode into one for inference.
+FOR_INFERENCE = {"DecomposeOpsForInference", "FoldBatchnormToConv2D"}
 # Shrinking keeps these only because another pass needs them.
 PREPARATORY = {"LegalizeOps", "AnnotateTIROpPattern", "LambdaLift"}
 _AFTER_FUSION = ("DeadCodeElimination", "CanonicalizeBindings", "RewriteDataflowReshape")

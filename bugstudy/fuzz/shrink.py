@@ -73,15 +73,10 @@ def _is_defined(program: Program) -> bool:
     return True
 
 
-def again(
-    failure: Failure, program: Program, worker: Worker, other: Worker | None
-) -> Failure | None:
+def again(failure: Failure, program: Program, worker: Worker) -> Failure | None:
     """The same failure in another program, if it is there."""
     found: list[Failure | None]
-    if failure.oracle == "version":
-        assert other
-        found = [oracles.check_versions(program, worker, other)]
-    elif not failure.optimized:
+    if not failure.optimized:
         found = [*oracles.check_unoptimized(program, worker).failures]
     elif failure.oracle == "optimization" or failure.phase == "run":
         found = [*oracles.check(program, worker).failures]
@@ -92,9 +87,7 @@ def again(
     return next(same, None)
 
 
-def shrink(
-    failure: Failure, worker: Worker, other: Worker | None, must_stop: Callable[[], bool]
-) -> tuple[Failure, bool]:
+def shrink(failure: Failure, worker: Worker, must_stop: Callable[[], bool]) -> tuple[Failure, bool]:
     """The smallest failing program found, and whether the search was allowed to finish."""
     runs = 0
     for simpler in (_fewer_passes, _fewer_calls, _plainer, _smaller_tensors, _fewer_passes):
@@ -104,7 +97,7 @@ def shrink(
                 return failure, False
             if _is_defined(candidate):
                 runs += 1
-                if smaller := again(failure, candidate, worker, other):
+                if smaller := again(failure, candidate, worker):
                     failure, candidates = smaller, simpler(smaller.program)
     return failure, True
 

@@ -104,8 +104,17 @@ def test_a_rounding_that_tips_a_floor_is_no_bug(graph):
     x, y = graph.leaf(np.float32([0.1, 0.15])), graph.leaf(np.float32([10, 10]))
     result = graph.call("floor", graph.call("multiply", x, y))
     program, trusted = program_of(graph), {result.name: result.array}
-    assert not disagreement("optimization", program, {result.name: np.float32([0, 1])}, trusted)
-    assert disagreement("optimization", program, {result.name: np.float32([1, 0])}, trusted)
+    assert not disagreement(program, {result.name: np.float32([0, 1])}, trusted)
+    assert disagreement(program, {result.name: np.float32([1, 0])}, trusted)
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_a_pass_for_inference_may_change_a_norm_in_training_mode(graph, training):
+    x, ones = graph.leaf(np.float32([[-1], [2]])), graph.leaf(np.float32([1]))
+    result = graph.call("nn.batch_norm", x, *[ones] * 4, field=0, axis=1, training=training)
+    program = program_of(graph, "DecomposeOpsForInference")
+    failure = disagreement(program, {result.name: result.array + 1}, {result.name: result.array})
+    assert (failure is None) == training
 
 
 def test_harvesting_reads_graphs_and_their_passes(tmp_path):

@@ -1,0 +1,38 @@
+"""inferred type differs: arange
+
+Inferred float32[-4], but the result is float32[0].
+
+Found by bugstudy fuzz in TVM 0.27.0.post1. Exits with an error while the bug is there.
+"""
+
+import numpy as np
+import tvm
+from tvm import relax
+from tvm.script import ir as I
+from tvm.script import relax as R
+
+
+@I.ir_module
+class Module:
+    @R.function
+    def main():
+        with R.dataflow():
+            v4 = R.arange(start=5, end=1, step=1, dtype="float32")
+            R.output(v4)
+        return (v4,)
+
+
+target = tvm.target.Target({"kind": "llvm", "opt-level": 0})
+mod = Module
+machine = relax.VirtualMachine(relax.build(mod, target), tvm.cpu())
+inputs = []
+arguments = [tvm.runtime.tensor(np.array(array)) for array in inputs]
+results = [tensor.numpy() for tensor in machine["main"](*arguments)]
+main = Module["main"]
+types = (main.ret_ty if hasattr(main, "ret_ty") else main.ret_struct_info).fields
+for inferred, result in zip(types, results, strict=True):
+    print("inferred", inferred, "and got", result.dtype, result.shape)
+    assert str(getattr(inferred.dtype, "dtype", inferred.dtype)) == result.dtype.name
+    assert inferred.ndim in (-1, result.ndim)
+    for size, actual in zip(getattr(inferred.shape, "values", ()), result.shape, strict=False):
+        assert getattr(size, "value", actual) == actual
