@@ -1,3 +1,5 @@
+import shutil
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -5,11 +7,12 @@ from nbclient import NotebookClient
 from tests.conftest import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+OFFLINE = {"findings-in-2026", "mining-to-report"}
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
 def test_the_notebooks_are_found():
-    assert {"tour", "five-questions"} <= {path.stem for path in NOTEBOOKS}
+    assert {"tour", "five-questions", *OFFLINE} <= {path.stem for path in NOTEBOOKS}
 
 
 @each_notebook
@@ -22,11 +25,14 @@ def test_a_notebook_is_committed_without_outputs(path):
 
 
 @each_notebook
-def test_a_notebook_runs(path, workbook, tmp_path, monkeypatch):
-    monkeypatch.setenv("BUGSTUDY_DATA", str(workbook))
+def test_a_notebook_runs(path, request, tmp_path, monkeypatch):
+    if path.stem not in OFFLINE:
+        monkeypatch.setenv("BUGSTUDY_DATA", str(request.getfixturevalue("workbook")))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     monkeypatch.delenv("MPLBACKEND")
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    (folder := tmp_path / "notebooks").mkdir()
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": folder}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("text/html" in output.get("data", {}) for output in outputs)
