@@ -1,0 +1,34 @@
+"""A study saved by any release opens whole. The files in released/ are made up, and frozen."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from bugstudy import Study
+from bugstudy.store import database
+
+RELEASED = sorted((Path(__file__).parent / "released").glob("study-*.db.gz"))
+
+
+def test_the_current_schema_has_a_frozen_study():
+    assert RELEASED[-1].name == f"study-{database.known_revisions()[-1]}.db.gz"
+
+
+@pytest.mark.filterwarnings("ignore::bugstudy.BugstudyWarning")
+@pytest.mark.parametrize("frozen", RELEASED, ids=lambda path: path.name)
+def test_a_released_study_opens_whole(frozen, tmp_path):
+    (tmp_path / "study.db").write_bytes(gzip.decompress(frozen.read_bytes()))
+    with Study(tmp_path / "study.db", create=False) as study:
+        assert len(study.items(candidates=True)) == 8
+        assert len(study.items(search="pooling")) == 8
+        assert "+x = 4" in study.show("example/compiler#4").diff
+        assert len(study.annotations()) == 9
+        assert len(study.taxonomy_history()) == 2
+        assert list(study.disputes()["item"]) == ["example/compiler#1"]
+        bugs = study.bugs()
+    assert bugs[["item", "root_cause", "symptom", "settled"]].to_numpy().tolist() == [
+        ["example/compiler#4", "Typo", "Miscompilation", "agreed"],
+        ["example/compiler#5", "Tensor Shape Problem", "Crash", "ruled"],
+    ]
+    assert list(bugs["weight"]) == pytest.approx([7 / 3, 7 / 3])
