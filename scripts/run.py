@@ -25,9 +25,10 @@ def install(extras: str) -> None:
     if stamp.exists() and PYTHON.exists():
         return
     print(f"Setting up {VENV}; this takes a minute or two, once.", file=sys.stderr)
-    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if not (PYTHON.exists() and any(VENV.glob("installed-*"))):
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    wanted = ["--constraint", CONSTRAINTS.name, "--editable", f".{extras}"]
+    wanted = ["--no-compile", "--constraint", CONSTRAINTS.name, "--editable", f".{extras}"]
     if subprocess.call(pip + wanted, cwd=ROOT, stdout=sys.stderr):
         sys.exit("error: pip could not install bugstudy; its message is above.")
     stamp.touch()
