@@ -12,7 +12,7 @@ from bugstudy.cli.common import DataOption
 SourceArgument = Annotated[
     str,
     typer.Argument(
-        metavar="SOURCE", help="A dataset's name (such as fse21), a study file or a spreadsheet."
+        metavar="SOURCE", help="A dataset's name (fse21, dlc26), a study file or a spreadsheet."
     ),
 ]
 

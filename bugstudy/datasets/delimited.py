@@ -50,13 +50,14 @@ def _read_regular(text: str, delimiter: str) -> Grid | None:
 
     pandas pads short rows and forgives stray quotes in silence, so both are ruled out here.
     """
-    lines = text.count("\n") + (not text.endswith("\n"))
+    content = text.encode()
+    lines = _count(content, "\n") + (not text.endswith("\n"))
     width = text.count(delimiter, 0, text.find("\n")) + 1
     if lines < _FEW_LINES or lines * width > MAX_CELLS or not delimiter.isascii():
         return None
     try:
         frame = pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(content),
             sep=delimiter,
             header=None,
             dtype=object,
@@ -71,7 +72,7 @@ def _read_regular(text: str, delimiter: str) -> Grid | None:
     columns = [column.to_numpy().tolist() for _, column in frame.items()]
     if not all(columns[-1]):
         within = sum("".join(texts).count(delimiter) for texts in columns) if '"' in text else 0
-        if text.count(delimiter) - within != height * (width - 1):
+        if _count(content, delimiter) - within != height * (width - 1):
             return None
     if height != lines and not _quotes_close(text, delimiter):
         return None
@@ -80,6 +81,11 @@ def _read_regular(text: str, delimiter: str) -> Grid | None:
         is_clean = is_labels and all(text == text.strip() for text in set(texts))
         cells[:, at] = frame[at].to_numpy() if is_clean else objects(map(str.strip, texts), height)
     return Grid(cells, widths=np.full(height, width))
+
+
+def _count(content: bytes, character: str) -> int:
+    """Several times quicker than ``str.count``, for an ASCII character."""
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
 
 
 def _quotes_close(text: str, delimiter: str) -> bool:

@@ -13,7 +13,7 @@ from bugstudy.datasets.cells import as_text
 from bugstudy.datasets.columns import find_column, has_column
 from bugstudy.datasets.dates import check_date_order
 from bugstudy.datasets.grid import objects
-from bugstudy.datasets.registry import COUNTS, DATASETS, is_counts
+from bugstudy.datasets.registry import ARCHIVES, COUNTS, DATASETS, is_counts
 from bugstudy.datasets.selection import Where, select
 from bugstudy.datasets.sheet import Names, Pairs, from_file, from_frame, give_warnings
 from bugstudy.errors import InputError, did_you_mean
@@ -149,10 +149,10 @@ def _ready_table(source: Source, data: str | PathLike[str] | None) -> pd.DataFra
         return archive.read_bugs(found)
     path = Path(source)
     if not path.exists():
-        hint = did_you_mean(str(source), [*DATASETS, *COUNTS])
+        hint = did_you_mean(str(source), [*DATASETS, *ARCHIVES, *COUNTS])
         raise InputError(
             f"There is no file or dataset {str(source)!r}.{hint} "
-            f"Give a spreadsheet, a study file or one of: {', '.join(DATASETS)}."
+            f"Give a spreadsheet, a study file or one of: {', '.join([*DATASETS, *ARCHIVES])}."
         )
     if not _is_study(path):
         return None

@@ -17,6 +17,8 @@ def _fse21(data: DataFile) -> pd.DataFrame:
 #: Each loader takes the file that ``--data`` names, if any, and returns a bug table.
 DATASETS: dict[str, Callable[[DataFile], pd.DataFrame]] = {"fse21": _fse21}
 
+#: The studies under ``data/`` that are archives, and so need no loader.
+ARCHIVES = ("dlc26",)
 
 #: Studies known only by their printed totals, with the files under ``data/`` that hold those
 #: and map their categories to the FSE'21 taxonomy.

@@ -136,3 +136,8 @@ def test_one_far_cell_does_not_fill_memory(book):
 def test_a_misspelt_name_gets_the_nearest():
     with pytest.raises(InputError, match="Did you mean 'fse21'"):
         read("fse2021")
+
+
+def test_a_misspelt_dataset_gets_the_shipped_names():
+    with pytest.raises(InputError, match=r"mean 'dlc26'.*fse21, dlc26"):
+        read("dlc62")
