@@ -106,24 +106,26 @@ def gather(
     verdicts = reader.verdicts() if reader else []
     corpus.listed = {row["item"]: Case(row["title"], paths=row["files"]) for row in rows}
     corpus.stored = reader.named(corpus.listed) if reader else {}
-    corpus.stored |= {item.ref: item for item, _ in verdicts}
+    corpus.stored |= {item.ref: item for item, *_ in verdicts}
     backports = [(row["item"], row["backport_of"]) for row in rows if row["backport_of"]]
     corpus.groups = _groups(backports + (reader.twins() if reader else []))
 
     # The study's people have the last word on a bug that the paper labelled too.
-    judged = {item.ref for item, _ in verdicts}
+    judged = {item.ref for item, *_ in verdicts}
     carried = _carried_over(corpus, rows)
     for row in (row for row in rows if row["item"] not in judged):
         date = datetime.fromisoformat(row["date"]) if row["date"] else None
         labels = _labels(corpus.taxonomy, row["labels"], carried)
         known = row["item"], corpus.group(row["item"]), labels, FSE21
         corpus.examples.append(Example(*known, row["title"], row["url"], row["project"], date))
-    for item, verdict in verdicts:
-        corpus.verdicts.append(_example(corpus, item, {IS_BUG: YES if verdict.bugs else NO}))
-        corpus.examples += [
-            _example(corpus, item, _labels(corpus.taxonomy, bug.labels, corpus.taxonomy.keys))
-            for bug in verdict.bugs
-        ]
+    for item, verdict, rater in verdicts:
+        # Once imported, the paper's labels are still its authors'.
+        source = FSE21 if rater == FSE21 else STUDY
+        is_bug = {IS_BUG: YES if verdict.bugs else NO}
+        corpus.verdicts.append(_example(corpus, item, is_bug, source))
+        for bug in verdict.bugs:
+            labels = _labels(corpus.taxonomy, bug.labels, corpus.taxonomy.keys)
+            corpus.examples.append(_example(corpus, item, labels, source))
     corpus.examples = _newest(corpus, [e for e in corpus.examples if e.labels])
     corpus.verdicts = _newest(corpus, corpus.verdicts)
     return corpus
@@ -143,12 +145,12 @@ def with_implied_verdicts(corpus: Corpus) -> list[Example]:
             if item.ref not in judged:
                 corpus.stored[item.ref] = item
                 labels = {IS_BUG: YES if corpus.group(item.ref) in fixes else NO}
-                examples.append(replace(_example(corpus, item, labels), source=FSE21))
+                examples.append(_example(corpus, item, labels, FSE21))
     return examples
 
 
-def _example(corpus: Corpus, item: "StoredItem", labels: dict[str, str]) -> Example:
-    known = item.ref, corpus.group(item.ref), labels, STUDY
+def _example(corpus: Corpus, item: "StoredItem", labels: dict[str, str], source: str) -> Example:
+    known = item.ref, corpus.group(item.ref), labels, source
     return Example(*known, item.title, item.url, item.project, item.date)
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from bugstudy.labels import outcomes
 from bugstudy.labels.desk import Desk
-from bugstudy.labels.journal import HUMAN
+from bugstudy.labels.journal import HUMAN, Journal
 from bugstudy.labels.twins import SAME_CHANGE
 from bugstudy.labels.verdicts import Verdict
 from bugstudy.mining import candidates
@@ -64,10 +65,12 @@ class StudyReader:
     def taxonomy(self) -> Taxonomy:
         return self._desk.taxonomy()
 
-    def verdicts(self) -> list[tuple[StoredItem, Verdict]]:
-        """People's final verdicts. Models' verdicts and open disputes are not among them."""
-        settled = self._desk.settled(labelled_by=HUMAN)
-        return [(item, settled[item.id]) for item in self._where(Item.id, settled)]
+    def verdicts(self) -> list[tuple[StoredItem, Verdict, str]]:
+        """People's final verdicts, and whose each is. No model's, and no open dispute."""
+        with self._store.read() as session:
+            cases = outcomes.cases(Journal(session), labelled_by=HUMAN).values()
+        final = {r.item_id: (r.verdict, r.rater) for c in cases if (r := c.record) and r.verdict}
+        return [(item, *final[item.id]) for item in self._where(Item.id, final)]
 
     def named(self, refs: Iterable[str]) -> dict[str, StoredItem]:
         """The items that have exactly these references."""

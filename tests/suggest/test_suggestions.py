@@ -149,7 +149,7 @@ def test_the_papers_bugs_count_once_when_imported_too(workbook, tmp_path, monkey
         study.import_labels("fse21")
         study.rename_category("root_cause", "Typo", "Slip")
         examples = Adviser(study).corpus().examples
-    assert len(examples) == 603
+    assert [example.source for example in examples] == ["fse21"] * 603
     assert len({example.group for example in examples}) == 581
     assert "Slip" not in load_taxonomy().categories("root_cause")
     assert sum(example.labels["root_cause"] == "Slip" for example in examples) == 16
