@@ -88,7 +88,7 @@ def design_notes(found: list[Stratum]) -> list[str]:
             "be like these, which is doubtful for disputed and skipped items."
         )
     if settled and (empty := [stratum for stratum in found if not stratum.settled]):
-        names = ", ".join(stratum.name for stratum in empty[:5]) + ", …" * (len(empty) > 5)
+        names = "; ".join(stratum.name for stratum in empty[:5]) + "; …" * (len(empty) > 5)
         notes.append(
             f"Weighted estimates do not cover {sum(s.population for s in empty)} of "
             f"{sum(s.population for s in found)} items, whose strata have none settled ({names})."

@@ -119,7 +119,8 @@ def test_items_not_drawn_have_no_weight_and_uncovered_strata_are_named(study):
     study.annotate(ref(45), "rater-a", TYPO)
     bugs = study.bugs()
     assert bugs["weight"].fillna(0).tolist() == [0, 5, 5]
-    assert "do not cover 60 of 70 items" in " ".join(bugs.attrs["notes"])
+    notes = " ".join(bugs.attrs["notes"])
+    assert "do not cover 60 of 70 items" in notes and "(Alpha 2021; Alpha 2022)" in notes
 
 
 def test_a_persons_rulings_on_models_disputes_are_no_random_sample(study):
