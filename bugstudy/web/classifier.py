@@ -106,4 +106,7 @@ def serve() -> None:
             reply = {"answer": answer(json.loads(line))}
         except BugstudyError as error:
             reply = {"error": str(error)}
-        print(json.dumps(reply), file=replies, flush=True)
+        try:
+            print(json.dumps(reply), file=replies, flush=True)
+        except BrokenPipeError:
+            return  # The server was killed while it waited.

@@ -94,6 +94,13 @@ def test_a_classifier_that_dies_is_reported_and_started_again(study, monkeypatch
     assert [process.returncode is not None for process in started] == [True, True]
 
 
+def test_a_classifier_whose_server_was_killed_ends_quietly(study, capfd):
+    with Classifier(study.path, None)._start() as process:
+        process.stdout.close()
+        print('{"item": "example/compiler#999", "exclude": []}', file=process.stdin)
+    assert (process.returncode, "Error" in capfd.readouterr().err) == (0, False)
+
+
 def test_with_nothing_to_learn_from_the_page_says_so_and_works_on(new_tab, serve, desk):
     tab = new_tab(serve(suggestions=True, order="uncertainty")).open()
     expect(tab("#failure")).to_contain_text("The queue is in its usual order.")
