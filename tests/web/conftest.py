@@ -19,6 +19,9 @@ from scripts._browser import chromium, find_chromium
 from tests.conftest import need
 from tests.web.made_up import add_item
 
+#: Only a failing test waits this long, but a loaded machine may need much of it.
+PATIENCE_MS = 120_000
+
 
 @pytest.fixture(scope="session")
 def _four_items(tmp_path_factory):
@@ -58,7 +61,7 @@ def client_of(study, desk, request):
 @pytest.fixture(scope="package")
 def browser():
     need(find_chromium(), "needs Chromium on the PATH")
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with chromium() as browser:
         yield browser
 
@@ -119,6 +122,7 @@ def serve(study):
 def new_tab(browser, serve):
     """Opens a tab, on a new server unless one is given. No script may fail in it."""
     context = browser.new_context(viewport={"width": 1280, "height": 800})
+    context.set_default_timeout(PATIENCE_MS)
     errors = []
     context.on("weberror", lambda error: errors.append(error.error))
     yield lambda server=None: Tab(context.new_page(), (server or serve()).url)
