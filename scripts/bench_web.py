@@ -3,16 +3,17 @@
 Times are the browser's own, up to the frame that shows the result. The empty page is a blank
 document from the same server. "Next item" starts at the key that saves a verdict, so it includes
 the save. Suggestions are off: they load after the item is shown. CPU time is the server's,
-but for the longest pause, where it is the browser's.
+but for the longest pause. There it is an upper bound: all that the page's main thread spent on the
+busiest step, such as opening the item or scrolling on by 100 lines.
 """
 
 import argparse
-import json
 import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from _bench import Timing, print_ratio
@@ -50,17 +51,18 @@ _TIME_LOAD = f"""window.loaded = new Promise(done => addEventListener("load", as
     await {_AFTER_FRAME};
     done(performance.now());
 }}))"""
-_SCROLL_THROUGH = f"""async () => {{
-    const file = document.querySelector(".file[open]:has([data-src])");
-    let rows = 0;
-    for (const slice of file.querySelectorAll(".slice")) {{
-        while (slice.dataset.src) {{
-            slice.scrollIntoView();
-            await {_AFTER_FRAME};
-        }}
-        rows += slice.getElementsByClassName("row").length;
-    }}
-    return rows;
+# The browser reports only the tasks that take 50 ms or more.
+_WATCH_PAUSES = """() => {
+    window.pauses = [50];
+    new PerformanceObserver(tasks => pauses.push(...tasks.getEntries().map(task => task.duration)))
+        .observe({type: "longtask"});
+}"""
+_SCROLL_TO = f"""async slice => {{
+    do {{
+        slice.scrollIntoView();
+        await {_AFTER_FRAME};
+    }} while (slice.dataset.src);
+    return slice.getElementsByClassName("row").length;
 }}"""
 
 
@@ -157,25 +159,28 @@ def in_turns(sides: dict[str, Callable[[], float]], runs: int) -> dict[str, Timi
     }
 
 
-def longest_task(trace: bytes) -> Timing:
-    """The longest stretch for which a page's main thread could answer no key."""
-    events = json.loads(trace)["traceEvents"]
-    main_threads = {
-        (event["pid"], event["tid"])
-        for event in events
-        if event["name"] == "thread_name" and event["args"]["name"] == "CrRendererMain"
-    }
-    tasks = [e for e in events if e["name"] == "RunTask" and (e["pid"], e["tid"]) in main_threads]
-    return Timing(*(max(task.get(key, 0) for task in tasks) / 1e6 for key in ("dur", "tdur")))
+def huge_diff(page: Page) -> None:
+    # Not a trace: recording one slows the browser, and takes a gigabyte to read.
+    meter = page.context.new_cdp_session(page)
+    meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+    busy = []
 
+    def read_meter() -> None:
+        metrics = meter.send("Performance.getMetrics")["metrics"]
+        busy.append(next(each["value"] for each in metrics if each["name"] == "TaskDuration"))
 
-def huge_diff(browser: Browser, page: Page) -> None:
-    browser.start_tracing(page=page, categories=["disabled-by-default-devtools.timeline"])
-    shown = found_item(page, DETAILED)
-    rows = page.evaluate(_SCROLL_THROUGH)
+    page.evaluate(_WATCH_PAUSES)
+    read_meter()
+    shown, rows = found_item(page, DETAILED), 0
+    for part in page.locator(".file:has(summary:has-text('lower.cc')) .slice").element_handles():
+        read_meter()
+        rows += part.evaluate(_SCROLL_TO)
     assert rows == HUGE_LINES, rows
+    read_meter()
     next_item(page)
-    pause = longest_task(browser.stop_tracing())
+    read_meter()
+    longest_step = max(after - before for before, after in pairwise(busy))
+    pause = Timing(page.evaluate("Math.max(...pauses)") / 1000, longest_step)
     verdict = "met" if pause.wall <= LONGEST_PAUSE else "MISSED"
     print(f"{rows:,}-line diff: on the screen in {shown / 1000:.3f} s")
     print(
@@ -214,7 +219,7 @@ def main() -> None:
         )
         ratio = times["found"].wall / times["empty"].wall
         print(f"item not fetched ahead / empty page: {times['found']} = {ratio:.2f}x; no target")
-        huge_diff(browser, searching)
+        huge_diff(searching)
 
 
 if __name__ == "__main__":
