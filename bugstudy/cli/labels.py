@@ -116,7 +116,7 @@ def sample(
             margin=margin,
             bug_yield=bug_yield,
             seed=seed,
-            by=[part for part in _split([by.lower()]) if part != "none"],
+            by=_split([by.lower()]),
             projects=_split(project),
             since=since,
             until=until,

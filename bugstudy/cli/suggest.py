@@ -46,7 +46,7 @@ class Table(StrEnum):
 
 
 TaxonomyOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Use this taxonomy, not the study's.")
+    str | None, typer.Option(metavar="FILE", help="Use this taxonomy, not the study's.")
 ]
 PaperOption = Annotated[
     bool, typer.Option("--fse21/--no-fse21", help="Learn from the FSE'21 labels too.")

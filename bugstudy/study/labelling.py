@@ -99,7 +99,7 @@ class Labelling(Browsing):
             margin=margin,
             bug_yield=bug_yield,
             seed=seed,
-            by=_listed(by),
+            by=[name for name in _listed(by) if name != "none"],
             projects=_listed(projects),
             since=str(since) if since else None,
             until=str(until) if until else None,

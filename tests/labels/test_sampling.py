@@ -142,3 +142,8 @@ def test_a_sample_of_the_rejected_estimates_what_the_keywords_miss(study):
     assert misses.loc["rejected", "low"] < 10 < misses.loc["rejected", "high"]
     funnel = study.report_tables()["funnel"].set_index("step")["all"]
     assert funnel[["mined", "candidates", "rated", "bugs"]].tolist() == [110, 70, 15, 9]
+
+
+def test_none_means_one_stratum_in_python_and_on_the_command_line(study, cli):
+    assert study.sample(size=6, by="none", raters=BOTH)["stratum"].nunique() == 1
+    assert cli("sample", "--size", "6", "--by", "none", "--rater", "rater-a").code == 0

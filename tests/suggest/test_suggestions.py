@@ -132,7 +132,8 @@ def test_labels_that_fit_no_category_teach_nothing(workbook, tmp_path):
 
 def test_the_workbook_alone_is_enough(workbook, cli):
     title = "Fix the CMake build on Windows"
-    outcome = cli("suggest", "--title", title, "--data", workbook, "--format", "json")
+    options = "--data", workbook, "--taxonomy", "fse21"
+    outcome = cli("suggest", "--title", title, *options, "--format", "json")
     rows = json.loads(outcome.out)
     assert list(rows[0]) == ["dimension", "rank", "category", "probability"]
     firsts = {row["dimension"]: row["category"] for row in rows if row["rank"] == 1}
