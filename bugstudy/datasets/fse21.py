@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from bugstudy.bug_columns import BEFORE_LABELS
 from bugstudy.datasets.fse21_file import WorkbookUnavailable, locate
 from bugstudy.datasets.fse21_sheets import Row, read_sheets
 from bugstudy.errors import InputError, warn
@@ -43,20 +44,6 @@ _LABEL_HEADERS = {
 }
 _HEADERS = ("project", "pr_id", "title", "link", "date", "files", *_LABEL_HEADERS.values())
 _LINK = re.compile(r"github\.com/([^/\s]+/[^/\s]+)/pull/(\d+)")
-_TYPES = {
-    "bug_id": "str",
-    "project": "str",
-    "repo": "str",
-    "number": "Int64",
-    "sha": "str",
-    "url": "str",
-    "date": "datetime64[us]",
-    "title": "str",
-    "files": "object",
-    "backport_of": "str",
-    "stratum": "str",
-    "weight": "float64",
-}
 
 
 @dataclass
@@ -189,11 +176,11 @@ def load(data: str | PathLike[str] | None = None) -> pd.DataFrame:
     bugs = pd.DataFrame(
         {
             column: pd.Series([record.get(column) for record in records], dtype=dtype)
-            for column, dtype in _TYPES.items()
+            for column, dtype in BEFORE_LABELS.items()
         }
     )
     projects = dict.fromkeys([*PROJECTS, *bugs["project"]])
-    bugs["project"] = pd.Categorical(bugs["project"], list(projects))
+    bugs["project"] = bugs["project"].cat.set_categories(list(projects))
     for column in _LABEL_HEADERS:
         labels = [record[column] for record in records]
         bugs[column] = pd.Categorical(labels, cleaner.taxonomy.categories(column))

@@ -5,25 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from bugstudy.bug_columns import BEFORE_LABELS
 from bugstudy.labels import outcomes, weights
 from bugstudy.labels.journal import HUMAN, MODEL, Journal
 from bugstudy.labels.verdicts import TO_REVIEW
 from bugstudy.store import reading
 
-_BEFORE_LABELS = {
-    "bug_id": "str",
-    "project": "category",
-    "repo": "str",
-    "number": "Int64",
-    "sha": "str",
-    "url": "str",
-    "date": "datetime64[us]",
-    "title": "str",
-    "files": "object",
-    "backport_of": "str",
-    "stratum": "str",
-    "weight": "float64",
-}
 _AFTER_LABELS = dict.fromkeys(("labelled_by", "item", "drawn_from", "settled", "note"), "str")
 
 
@@ -66,7 +53,7 @@ def bug_table(journal: Journal, labelled_by: str | None = None) -> pd.DataFrame:
     def column(name: str, dtype: Any) -> pd.Series:
         return pd.Series([row.get(name) for row in rows], dtype=dtype)
 
-    types: dict[str, Any] = dict(_BEFORE_LABELS)
+    types: dict[str, Any] = dict(BEFORE_LABELS)
     for name in taxonomy.columns:
         known = taxonomy.categories(name)
         waiting = sorted({row[name] for row in rows if name in row} - set(known))
