@@ -28,7 +28,7 @@ def install(extras: str) -> None:
     if not (PYTHON.exists() and any(VENV.glob("installed-*"))):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    wanted = ["--no-compile", "--constraint", CONSTRAINTS.name, "--editable", f".{extras}"]
+    wanted = ["--constraint", CONSTRAINTS.name, "--editable", f".{extras}"]
     if subprocess.call(pip + wanted, cwd=ROOT, stdout=sys.stderr):
         sys.exit("error: pip could not install bugstudy; its message is above.")
     stamp.touch()
