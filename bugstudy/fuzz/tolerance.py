@@ -48,8 +48,12 @@ def of_call(node: Node, operands: Sequence[Array], expected: Array) -> Array:
         if kind is Kind.ACCUMULATING and _may_overflow(operands):
             return np.full(expected.shape, np.inf)
         rng, spread = np.random.default_rng(0), np.zeros(expected.shape)
-        for _ in range(_TRIALS // 2):
-            noise = [2 * epsilon * rng.choice([-1, 1], array.shape) for array in operands]
+        for trial in range(_TRIALS // 2):
+            # Random signs can cancel in a quotient every time, so the first trial opposes them.
+            noise = [
+                2 * epsilon * (rng.choice([-1, 1], array.shape) if trial else (-1) ** position)
+                for position, array in enumerate(operands)
+            ]
             for sign in (1, -1):
                 shaken = [
                     np.asarray(array * (1 + sign * shake)).astype(array.dtype)

@@ -95,6 +95,8 @@ faults:
   - 'TypeError in LegalizeOps at manipulate.cc:2686: ScatterElements op requires the input data to
     have same type with upda: nn.batch_norm'
   - 'TypeError in LegalizeOps at nn.cc:399: nn.batch_norm'
+  - 'TypeError in LegalizeOps at op_common.h:334: Binary operators must have the same datatype for
+    both operands: nn.batch_norm'
 - id: meshgrid-xy-shape
   summary: Type inference for meshgrid ignores indexing='xy', which swaps the first two dimensions.
   where: src/relax/op/tensor/manipulate.cc
@@ -104,6 +106,7 @@ faults:
   reproducer: meshgrid_xy_shape.py
   signatures:
   - 'inferred type differs: meshgrid'
+  - 'ValueError in CallTIRRewrite at type_analysis.cc:875: Argument: meshgrid'
 - id: median-keepdims
   summary: median over all axes with keepdims gives rank 1, not the input's rank.
   where: python/tvm/relax/transform/legalize_ops/statistical.py
@@ -115,6 +118,8 @@ faults:
   - 'inferred type differs: median'
   - 'ValueError in LegalizeOps at manipulate.cc:2219: GatherElements requires data and indices to
     have the same rank: median'
+  - 'ValueError in LegalizeOps at manipulate.cc:1761: Repeat requires the input axis belongs range:
+    median'
 - id: eye-like-dtype
   summary: eye_like is lowered with the input's dtype, not the one asked for.
   where: python/tvm/relax/transform/legalize_ops/create.py
@@ -151,13 +156,15 @@ faults:
   summary: ExpandMatmulOfSum distributes over a sum whose operands broadcast.
   where: src/relax/transform/expand_matmul_of_sum.cc
   root_cause: Tensor Shape Problem
-  symptom: Crash
+  symptom: Wrong Code
   stage: High-Level IR Transformation
   reproducer: expand_matmul_broadcast.py
   signatures:
+  - 'wrong values when optimized: ExpandMatmulOfSum'
   - 'ValueError in ExpandMatmulOfSum at linear_algebra.cc:140: Matmul requires the reduction length
     of the operands to be equal'
   - 'ValueError in ExpandMatmulOfSum at linear_algebra.cc:96: Matmul operands must not be scalar'
+  - ValueError in ExpandMatmulOfSum at op_common.cc:162
 - id: reorder-take-out-dtype
   summary: ReorderTakeAfterMatmul drops out_dtype.
   where: src/relax/transform/reorder_take_after_matmul.cc
@@ -318,6 +325,7 @@ faults:
   signatures:
   - 'InternalError in ConvertLayout at data_layout.cc:183: Invalid layout >CD'
   - 'InternalError in ConvertLayout at data_layout.cc:183: Invalid layout'
+  - 'InternalError in ConvertLayout at data_layout.cc:183: Invalid layout C=DB'
 - id: layout-squeeze-negative-axes
   summary: The layout rule of squeeze writes before the start of a string for a negative axis.
   where: src/relax/op/tensor/manipulate.cc
@@ -492,6 +500,10 @@ faults:
   signatures:
   - 'InternalError in run: std::bad_alloc: split'
   - 'ValueError in LegalizeOps at op_common.cc:162: split'
+  - 'InternalError in StaticPlanBlockMemory at static_plan_block_memory.cc:264: available_size >=
+    0: permute_dims'
+  - 'InternalError in StaticPlanBlockMemory at static_plan_block_memory.cc:264: available_size >=
+    0: split'
 - id: gather-empty-indices
   summary: gather_elements fails a bare assertion on empty indices.
   where: include/tvm/topi/transform.h
@@ -556,6 +568,45 @@ faults:
   reproducer: quantize_float16_bound.py
   signatures:
   - 'ValueError at qdq.py:33: value <= support::kMaxFloat16'
+- id: collapse-sum-empty
+  summary: collapse_sum_to over an empty axis does not give zeros; its lowering lacks the case that
+    sum's has.
+  where: python/tvm/relax/transform/legalize_ops/manipulate.py
+  root_cause: Tensor Shape Problem
+  symptom: Wrong Code
+  stage: Low-Level IR Transformation
+  reproducer: collapse_sum_empty.py
+  signatures:
+  - 'wrong values: collapse_sum_to (float)'
+- id: fuse-ops-branch
+  summary: FuseOps finds no group for a variable when a branch holds a lowered dynamic_strided_slice.
+  where: src/relax/transform/fuse_ops.cc (where it shows; the origin was not traced)
+  root_cause: Incorrect Code Logic
+  subcause: Incorrect Optimization Code Logic
+  symptom: Crash
+  stage: High-Level IR Transformation
+  reproducer: fuse_ops_branch.py
+  signatures:
+  - 'InternalError in FuseOps at fuse_ops.cc:1064: (it_group != obj2group_.end())'
+- id: mixed-precision-attention-mask
+  summary: ToMixedPrecision rebuilds attention without its causal mask.
+  where: src/relax/op/nn/attention.cc
+  root_cause: API Misuse
+  subcause: Wrong API Args
+  symptom: Wrong Code
+  stage: High-Level IR Transformation
+  reproducer: mixed_precision_attention_mask.py
+  signatures:
+  - 'wrong values when optimized: ToMixedPrecision'
+- id: transpose-matmul-same-tensor
+  summary: FuseTransposeMatmul expects two arguments, but a tensor times its own transpose gives one.
+  where: python/tvm/relax/transform/fuse_transpose_matmul.py
+  root_cause: Incorrect Code Logic
+  subcause: Incorrect Optimization Code Logic
+  symptom: Crash
+  stage: High-Level IR Transformation
+  signatures:
+  - 'IndexError in FuseTransposeMatmul at fuse_transpose_matmul.py:169: Index out of range'
 - id: onnx-prelu-scalar
   summary: PRelu on a scalar asks for axis -1. Found by NNSmith.
   where: python/tvm/relax/frontend/onnx/onnx_frontend.py
@@ -590,6 +641,11 @@ false_alarms:
   silenced: true
   signatures:
   - 'InternalError at reduction.py:225: ndim != 0'
+- id: floor-of-a-rounded-quotient
+  summary: The float32 quotient rounds up to a whole number before it is floored.
+  silenced: true
+  signatures:
+  - 'wrong values: floor_divide (float)'
 - id: onnx-float16-rounding
   summary: Raised by NNSmith's tolerance. Rounding in float16 sums and in sin(tan(x)).
   silenced: false

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from bugstudy import fuzz
@@ -176,3 +177,16 @@ def test_only_its_command_imports_the_fuzzer_and_only_workers_import_tvm():
     assert [path.name for path in outside if importing.search(path.read_text())] == ["fuzz.py"]
     code = "import sys, bugstudy.fuzz; sys.exit('tvm' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_documented_hour_agrees_with_its_findings():
+    hour = pd.read_csv(bundled("data", "fuzz", "hour.csv"))
+    bugs = hour[hour["verdict"] == "bug"]
+    faults = {signature: examined().find(examined().tvm, signature) for signature in bugs.signature}
+    assert [fault.id for fault in faults.values()] == list(bugs["id"])
+    page = (ROOT / "docs" / "fuzzing.md").read_text(encoding="utf-8")
+    assert f"| Distinct bugs | {bugs['id'].nunique()} |" in page
+    assert f"| False alarms | {len(hour) - len(bugs)} of the {len(hour)} " in page
+    distinct = pd.DataFrame(fault.model_dump() for fault in faults.values()).drop_duplicates("id")
+    for cause, row in pd.crosstab(distinct["root_cause"], distinct["symptom"]).iterrows():
+        assert f"| {cause} | {row['Crash']} | {row['Wrong Code']} |" in page

@@ -96,6 +96,13 @@ def test_tolerance_fits_the_dtype(graph, dtype, wrong):
     assert tolerance.differs(expected * np.nan, expected, allowed).all()
 
 
+def test_a_quotient_next_to_a_whole_number_may_be_floored_either_way(graph):
+    x, y = (graph.leaf(np.full(64, number, "float32")) for number in (-0.45, -0.05))
+    expected = graph.call("floor_divide", x, y).array
+    allowed = tolerance.of_call(graph.nodes[0], [x.array, y.array], expected)
+    assert not tolerance.differs(np.floor(x.array / y.array), expected, allowed).any()
+
+
 def test_large_integers_are_compared_exactly():
     assert tolerance.differs(np.int64([2**53 + 1]), np.int64([2**53]), np.zeros(1)).all()
 
