@@ -1,5 +1,6 @@
 """The ``bugstudy`` command. Its modules import the rest lazily, to keep ``--help`` quick."""
 
+import io
 import os
 import sys
 import warnings
@@ -57,6 +58,10 @@ def _show_warning(message: Warning | str, *_args: object, **_kwargs: object) -> 
 
 def main(args: list[str] | None = None) -> None:
     """Run a command, and turn what it raises into one line and an exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Files and pipes get UTF-8 whatever the locale; a terminal shows what it can.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", BugstudyWarning)
         warnings.showwarning = _show_warning
