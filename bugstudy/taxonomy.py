@@ -182,7 +182,7 @@ class Taxonomy(_Node):
             line = f", line {mark.line + 1}" if mark else ""
             problem = getattr(error, "problem", None) or error
             raise InputError(f"{origin}{line}: not valid YAML: {problem}.") from None
-        if not isinstance(content, dict):
+        if root is None or not isinstance(content, dict):
             raise InputError(f"{origin}: a taxonomy needs the keys 'name' and 'dimensions'.")
         try:
             return cls.model_validate(content)
