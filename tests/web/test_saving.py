@@ -9,6 +9,17 @@ from bugstudy.errors import BugstudyError
 from bugstudy.labels.desk import Desk
 from tests.web.made_up import TYPO, ref
 
+# In the page, since switching the browser's interception off can race with the next request.
+LOSE_NEXT_SAVES_ANSWER = """() => {
+    const send = window.fetch;
+    window.fetch = async (url, options) => {
+        const answer = await send(url, options);
+        if (!url.endsWith("/verdict")) return answer;
+        window.fetch = send;
+        throw new TypeError("Failed to fetch");
+    };
+}"""
+
 
 def history(desk, item_id, rater="rater-a"):
     return [str(record.verdict) for record in reversed(desk.history(rater, item_id))]
@@ -35,17 +46,13 @@ def test_a_refused_save_says_why_and_a_lost_answer_is_not_saved_twice(new_tab, d
     def full_disk(*_, **__):
         raise BugstudyError("The disk is full.")
 
-    def lose_answer(route):
-        route.fetch()
-        route.abort()
-
     tab = new_tab().open()
     with monkeypatch.context() as patch:
         patch.setattr(Desk, "save", full_disk)
         tab.press("q 1 Enter")
     expect(tab("#failure")).to_contain_text("Not saved. The disk is full.")
     expect(tab("#progress")).to_have_text("0 of 4")
-    tab.page.route("**/verdict", lose_answer, times=1)
+    tab.page.evaluate(LOSE_NEXT_SAVES_ANSWER)
     tab.press("Enter")
     assert (tab.item, history(desk, 1)) == (ref(1), ["Typo / Crash"])
     tab.click("Try again")
