@@ -9,10 +9,6 @@ import pandas as pd
 from bugstudy.datasets.grid import clean
 
 
-def is_list(value: object) -> bool:
-    return isinstance(value, list | tuple | np.ndarray)
-
-
 def plain(value: object) -> object:
     """A cell as None, a bool, a number, text, a naive UTC time, or a list of texts."""
     if isinstance(value, str):
